@@ -1,0 +1,1 @@
+"""Neo4j as the system of record: the local server, source readers, loading, extraction and write-back."""

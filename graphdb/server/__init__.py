@@ -1,0 +1,1 @@
+"""A private Neo4j Community server that needs nothing installed."""
