@@ -1,0 +1,3 @@
+// Record the version of the graph's format.
+MERGE (format:_MedkgFormat {name: 'medkg'})
+ON CREATE SET format.version = $version

@@ -1,0 +1,11 @@
+"""The names and the version of the graph's format."""
+
+FORMAT_VERSION = 1
+
+CODE_KINDS = ("diagnosis", "procedure", "medication")
+RECORD_TYPES = {kind: f"HAS_{kind.upper()}" for kind in CODE_KINDS}
+
+OWN_TYPES = (
+    "HAS_VISIT", "NEXT", *RECORD_TYPES.values(), "MAPS_TO", "DDI", "PREDICTED", "RECOMMENDED", "ATTENDS", "DENOISED",
+)  # fmt: skip
+"""Relationship types with a meaning of ours, which a source's predicate must never take."""
