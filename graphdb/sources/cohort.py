@@ -1,0 +1,42 @@
+"""The steps that every reader of patients ends with."""
+
+import pyarrow as pa
+
+from graphdb.sources.code_names import official_name
+from graphdb.sources.stage import Stage
+
+
+def reject_bad_ids(stage: Stage, table: str, *columns: str) -> None:
+    stage.reject_empty(table, *columns)
+    for column in columns:
+        # 1.00E+08 stands for many ids, so taking it would merge people.
+        rounded = rf"regexp_full_match({column}, '(?i)\d([.,]\d+)?E\+\d+')"
+        stage.reject(table, rounded, f"{column} was rounded by a spreadsheet", column)
+
+
+def finish_cohort(stage: Stage, *, patients: str, visits: str, records: str, names: str | None = None) -> None:
+    """Make a cohort's tables from SQL for patients(id, sex), visits(id, patient, time, age),
+    records(visit, kind, system, code) and, where the source has them, names(system, code, name)."""
+    names = names or "SELECT '' AS system, '' AS code, '' AS name"
+    stage.db.execute(f"""
+        CREATE TABLE patients AS
+        WITH spelled AS (
+            SELECT id, CASE lower(sex) WHEN 'female' THEN 'F' WHEN 'male' THEN 'M' ELSE upper(sex) END AS sex
+            FROM ({patients})
+        )
+        SELECT id, CASE WHEN count(DISTINCT sex) = 1 THEN min(sex) END AS sex FROM spelled GROUP BY id;
+
+        CREATE TABLE visits AS
+        SELECT id, patient, row_number() OVER (PARTITION BY patient ORDER BY time, length(id), id) AS number, time, age
+        FROM ({visits});
+
+        CREATE TABLE records AS SELECT DISTINCT visit, kind, system, code FROM ({records});
+    """)
+    if tied := stage.value("SELECT count(*) - count(DISTINCT (patient, time)) FROM visits"):
+        stage.notes.append(f"{tied:,} visits share their time with another of the patient's, and go in order of id.")
+    codes = stage.table(f"""
+        SELECT kind, system, code, min(name) AS name
+        FROM (SELECT DISTINCT kind, system, code FROM records) LEFT JOIN ({names}) USING (system, code) GROUP BY ALL
+    """)
+    titles = [code["name"] or official_name(code["system"], code["code"]) for code in codes.to_pylist()]
+    stage.db.register("codes", codes.drop_columns("name").append_column("name", pa.array(titles, pa.string())))
