@@ -1,0 +1,13 @@
+// Create edges of one type from columns of properties. Each end is looked up once, then reached by position.
+WITH COLLECT {
+  UNWIND $elements AS element
+  MATCH (node) WHERE elementId(node) = element
+  RETURN node
+} AS nodes
+WHERE size(nodes) = size($elements)
+UNWIND range(0, size($starts) - 1) AS i
+WITH i, nodes[$starts[i]] AS start, nodes[$ends[i]] AS end
+CREATE (start)-[edge:$($type)]->(end)
+SET edge = $shared
+FOREACH (key IN keys($columns) | SET edge[key] = $columns[key][i])
+RETURN count(*) AS created

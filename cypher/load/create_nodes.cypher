@@ -1,0 +1,6 @@
+// Create $count nodes from columns of properties, and return their element ids in order.
+UNWIND range(0, $count - 1) AS i
+CREATE (node:$($labels):_Medkg)
+SET node = $shared
+FOREACH (key IN keys($columns) | SET node[key] = $columns[key][i])
+RETURN collect(elementId(node)) AS elements

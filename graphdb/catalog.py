@@ -1,0 +1,54 @@
+"""The record that the graph keeps of each load."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from graphdb.connection import Graph
+from graphdb.errors import GraphError
+
+
+@dataclass(frozen=True)
+class Load:
+    name: str
+    kind: str
+    digest: str | None = None
+    """Identifies what was loaded. It is set last, so a load that was cut short has none."""
+    counts: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def status(self) -> str:
+        return "complete" if self.digest else "unfinished"
+
+    @classmethod
+    def from_properties(cls, properties: dict[str, Any]) -> Self:
+        counts = {key: value for key, value in sorted(properties.items()) if isinstance(value, int)}
+        return cls(properties["name"], properties["kind"], properties.get("digest"), counts)
+
+    def record(self, graph: Graph) -> None:
+        properties = asdict(self)
+        graph.write("load/record", load=properties.pop("counts") | properties)
+
+
+class Catalog:
+    def __init__(self, graph: Graph) -> None:
+        self.loads = {row["load"]["name"]: Load.from_properties(row["load"]) for row in graph.read("extract/loads")}
+
+    def complete(self, kind: str, names: Sequence[str] = ()) -> list[Load]:
+        """The named loads of one kind, or all of that kind. An unfinished one is an error, never passed over."""
+        loads = {name: load for name, load in self.loads.items() if load.kind == kind}
+        for name in names or loads:
+            if name not in loads:
+                raise GraphError(f"No {kind} named {name!r} is loaded. Loaded: {', '.join(loads) or 'none'}.")
+            if not loads[name].digest:
+                raise GraphError(f"The load of {name!r} did not finish. Load it again, or remove it with `kg unload`.")
+        return [load for name, load in loads.items() if not names or name in names]
+
+    def cohort(self, name: str | None) -> Load:
+        """The named cohort, or the only one."""
+        cohorts = self.complete("cohort", [name] if name else [])
+        if not cohorts:
+            raise GraphError("No patients are loaded. Load some with `kg load mimic` or `kg load records`.")
+        if len(cohorts) > 1:
+            raise GraphError(f"Several cohorts are loaded. Choose with --cohort: {', '.join(c.name for c in cohorts)}.")
+        return cohorts[0]

@@ -1,0 +1,115 @@
+"""Load and unload named sources, so that the graph depends only on what is loaded, not on how it got there."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from graphdb import writeback, writers
+from graphdb.bulk import BulkWriter
+from graphdb.catalog import Catalog, Load
+from graphdb.connection import Graph
+from graphdb.errors import GraphError
+from graphdb.progress import Progress, silent
+from graphdb.schema import OWN_TYPES
+from graphdb.sources import Source
+from graphdb.sources.stage import FileSummary, Stage, open_stage
+
+_TABLES = {"cohort": ("patients", "visits", "codes", "records"), "knowledge": ("concepts", "edges"), "map": ("links",)}
+_WRITERS = {"cohort": writers.write_cohort, "knowledge": writers.write_knowledge, "map": writers.write_map}
+
+
+@dataclass(frozen=True)
+class LoadSummary:
+    name: str
+    kind: str
+    outcome: str
+    """loaded, replaced or unchanged"""
+    counts: dict[str, int]
+    files: list[FileSummary]
+    notes: list[str]
+    rejected_rows: Path | None
+
+
+def load(
+    graph: Graph,
+    source: Source,
+    name: str | None = None,
+    *,
+    rejects_folder: Path | None = None,
+    progress: Progress = silent,
+) -> LoadSummary:
+    """Read and check the whole source, and only then let it replace what the graph holds under that name."""
+    name = name or source.default_name
+    with open_stage(progress) as stage:
+        source.read(stage)
+        files = stage.summaries()
+        counts = {table: stage.value(f"SELECT count(*) FROM {table}") for table in _TABLES[source.kind]}
+        if not all(counts.values()):
+            raise GraphError(f"{source.path} has no rows of data, so nothing was loaded.")
+        new = Load(name, source.kind, _digest(stage, source.kind), counts)
+        with graph.sole_writer(progress):
+            outcome = _install(graph, stage, new, progress)
+        rejected_rows = None
+        if rejects_folder:
+            file = rejects_folder / f"{quote(name, safe='')[:200]}.csv"
+            file.unlink(missing_ok=True)
+            if any(summary.rejected for summary in files):
+                stage.save_rejected(rejected_rows := file)
+        return LoadSummary(name, source.kind, outcome, counts, files, stage.notes, rejected_rows)
+
+
+def unload(graph: Graph, name: str, progress: Progress = silent) -> list[str]:
+    """Remove one load. Returns notes on what went with it."""
+    with graph.sole_writer(progress):
+        loads = Catalog(graph).loads
+        if name not in loads:
+            raise GraphError(f"Nothing named {name!r} is loaded. Loaded: {', '.join(loads) or 'nothing'}.")
+        notes = _remove(graph, loads[name], progress)
+        _derive(graph, progress)
+        graph.write("load/forget", load=name)
+        return notes
+
+
+def _install(graph: Graph, stage: Stage, new: Load, progress: Progress) -> str:
+    old = Catalog(graph).loads.get(new.name)
+    if old == new:
+        return "unchanged"
+    if old and old.kind != new.kind:
+        raise GraphError(f"{new.name!r} already names a {old.kind} load. Choose another with --cohort or --source.")
+    if old:
+        stage.notes += _remove(graph, old, progress)
+    Load(new.name, new.kind).record(graph)
+    _WRITERS[new.kind](BulkWriter(graph, progress), stage, new.name)
+    _derive(graph, progress)
+    new.record(graph)
+    return "replaced" if old and old.digest else "loaded"
+
+
+def _remove(graph: Graph, old: Load, progress: Progress) -> list[str]:
+    progress(f"Removing {old.name}", 0, None)
+    if old.kind == "cohort" and (edges := graph.read("load/foreign_edges", load=old.name, ours=OWN_TYPES)[0]["edges"]):
+        raise GraphError(
+            f"Removing {old.name!r} would delete relationships that medkg did not create ({edges:,}, on its "
+            "patients and visits). Delete them first, or load under another name."
+        )
+    Load(old.name, old.kind).record(graph)
+    runs = writeback.remove_dependents(graph, old.name)
+    graph.write(f"load/delete_{old.kind}", load=old.name)
+    graph.write("load/release", load=old.name)
+    return [f"The results of run {run} rested on {old.name} and left the graph. Its folder stays." for run in runs]
+
+
+def _derive(graph: Graph, progress: Progress) -> None:
+    progress("Linking codes to concepts", 0, None)
+    for step in ("derive_links", "delete_unclaimed", "derive_concepts", "derive_code_names"):
+        graph.write(f"load/{step}")
+
+
+def _digest(stage: Stage, kind: str) -> str:
+    """A fingerprint of the cleaned tables that ignores the order of rows."""
+    sums = [
+        stage.value(f"SELECT sum(md5_number_lower(json_array(*COLUMNS(*))::VARCHAR)) FROM {table}")
+        for table in _TABLES[kind]
+    ]
+    return hashlib.sha256(repr(sums).encode()).hexdigest()[:32]

@@ -1,0 +1,59 @@
+"""One visit's k-hop subgraph, unfiltered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from graphdb.catalog import Catalog
+from graphdb.connection import Graph
+from graphdb.errors import GraphError
+
+MOST_HOPS = 3
+MOST_EDGES_READ = 20_000_000
+
+
+@dataclass(frozen=True)
+class Subgraph:
+    seeds: list[str]
+    """The concepts that the visit's diagnoses map to."""
+    nodes: list[str]
+    edges: list[tuple[str, str, str]]
+
+
+def visit_subgraph(
+    graph: Graph, visit: str, hops: int, *, cohort: str | None = None, sources: Sequence[str] = ()
+) -> Subgraph:
+    """All concepts within `hops` edges of the seeds, in either direction, and all edges among them."""
+    if not 1 <= hops <= MOST_HOPS:
+        raise GraphError(f"--hops must be from 1 to {MOST_HOPS}.")
+    catalog = Catalog(graph)
+    sources = [load.name for load in catalog.complete("knowledge", sources)]
+    seeds = _seeds(graph, catalog, visit, cohort, sources)
+    nodes = frontier = set(seeds)
+    for _ in range(hops):
+        frontier = set(graph.read("extract/next_hop", ids=list(frontier), sources=sources)[0]["ids"]) - nodes
+        nodes = nodes | frontier
+        if (edges := graph.read("extract/degree", ids=list(nodes))[0]["edges"]) > MOST_EDGES_READ:
+            raise GraphError(
+                f"This subgraph's concepts have {edges:,} relationships; the limit is {MOST_EDGES_READ:,}. "
+                "Ask for fewer --hops, or for one --source."
+            )
+    triples = {
+        (row["subject"], predicate, other)
+        for row in graph.read("extract/edges_among", ids=list(nodes), sources=sources)
+        for predicate, other in zip(row["predicates"], row["objects"], strict=True)
+    }
+    return Subgraph(seeds, sorted(nodes), sorted(triples))
+
+
+def _seeds(graph: Graph, catalog: Catalog, visit: str, cohort: str | None, sources: list[str]) -> list[str]:
+    if not catalog.loads or cohort:
+        catalog.cohort(cohort)
+    rows = graph.read("extract/visit_concepts", visit=visit, cohort=cohort, sources=sources)
+    if not rows:
+        raise GraphError(f"There is no visit {visit!r}. `kg query timeline --param patient=ID` lists a patient's.")
+    if len(rows) > 1:
+        cohorts = ", ".join(row["cohort"] for row in rows)
+        raise GraphError(f"Several cohorts have a visit {visit!r}. Choose with --cohort: {cohorts}.")
+    catalog.cohort(rows[0]["cohort"])
+    catalog.complete("map")
+    return sorted(rows[0]["concepts"])
