@@ -1,6 +1,6 @@
 """The record that the graph keeps of each load."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
@@ -52,3 +52,9 @@ class Catalog:
         if len(cohorts) > 1:
             raise GraphError(f"Several cohorts are loaded. Choose with --cohort: {', '.join(c.name for c in cohorts)}.")
         return cohorts[0]
+
+    def require_unchanged(self, fingerprint: Mapping[str, str], since: str, remedy: str) -> None:
+        """`fingerprint` holds the digests of some loads as they were."""
+        for name, digest in fingerprint.items():
+            if name not in self.loads or self.loads[name].digest != digest:
+                raise GraphError(f"{name!r} has been changed or unloaded since {since}. {remedy}")

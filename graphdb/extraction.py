@@ -1,5 +1,6 @@
 """Read a cohort out of the graph."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -17,10 +18,11 @@ class CohortTables:
     """patient, number, visit and a list of its codes' elements; sorted by patient and number"""
 
 
-def read_cohort(graph: Graph, cohort: str) -> CohortTables:
+def read_cohort(graph: Graph, cohort: str, sources: Sequence[str]) -> CohortTables:
+    """Only the concepts of these knowledge sources count."""
     rows = graph.stream(cypher.query("extract/visits").text, {"cohort": cohort, "types": list(RECORD_TYPES.values())})
     visits = pd.DataFrame(map(tuple, rows), columns=["patient", "number", "visit", "codes"])
     return CohortTables(
-        pd.DataFrame(graph.read("extract/codes", cohort=cohort)),
+        pd.DataFrame(graph.read("extract/codes", cohort=cohort, sources=sources)),
         visits.sort_values(["patient", "number"], ignore_index=True),
     )

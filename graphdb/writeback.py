@@ -12,7 +12,6 @@ import pyarrow as pa
 from graphdb.bulk import BulkWriter
 from graphdb.catalog import Catalog
 from graphdb.connection import Graph, Row
-from graphdb.errors import GraphError
 from graphdb.progress import Progress, silent
 
 
@@ -39,13 +38,8 @@ class Results:
 
 
 def require_same_data(graph: Graph, run: str, fingerprint: Mapping[str, str]) -> None:
-    loads = Catalog(graph).loads
-    for name, digest in fingerprint.items():
-        if name not in loads or loads[name].digest != digest:
-            raise GraphError(
-                f"Run {run} was trained on {name!r}, which has since been changed or unloaded. "
-                "Load the same data again, or train a new run."
-            )
+    remedy = "Load the same data again, or train a new run."
+    Catalog(graph).require_unchanged(fingerprint, f"run {run} was trained on it", remedy)
 
 
 def write(graph: Graph, results: Results, progress: Progress = silent) -> dict[str, int]:
@@ -56,7 +50,8 @@ def write(graph: Graph, results: Results, progress: Progress = silent) -> dict[s
         tables = [(edges.type, _with_elements(bulk, results, edges)) for edges in results.edges]
         progress("Removing earlier results", 0, None)
         _remove_named(graph, results.run)
-        record = {"name": results.run, "cohort": results.cohort, "loads": sorted(results.fingerprint)}
+        loads, digests = map(list, zip(*sorted(results.fingerprint.items()), strict=True))
+        record = {"name": results.run, "cohort": results.cohort, "loads": loads, "digests": digests}
         graph.write("writeback/record", run={**results.properties, **record, "status": "unfinished"})
         written: Counter[str] = Counter()
         for edge_type, table in tables:

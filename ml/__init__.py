@@ -1,0 +1,1 @@
+"""Tensors, models, training, metrics and runs. Only `ml.bridge` meets the database."""

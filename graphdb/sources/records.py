@@ -56,7 +56,7 @@ class Records(Source):
         return pa.table({"system": list(kinds), "kind": list(kinds.values())})
 
     def _make_visit_ids_unique(self, stage: Stage) -> None:
-        shared_id = "SELECT visit FROM given GROUP BY 1 HAVING min(patient) <> max(patient) ORDER BY 1"
+        shared_id = "SELECT visit FROM given GROUP BY 1 HAVING min(patient) <> max(patient) ORDER BY 1 LIMIT 1"
         if shared := stage.value(shared_id):
             stage.notes.append(f"Several patients have a visit {shared}, so every visit's id is PATIENT:VISIT.")
             stage.db.execute("UPDATE given SET visit = patient || ':' || visit")

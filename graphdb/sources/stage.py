@@ -44,8 +44,8 @@ class Stage:
 
     def value(self, sql: str) -> Any:
         """The first cell of a query's answer, or None."""
-        row = self.db.execute(sql).fetchone()
-        return row[0] if row else None
+        rows = self.db.execute(sql).fetchall()
+        return rows[0][0] if rows else None
 
     def table(self, sql: str, *parameters: Any) -> pa.Table:
         return self.db.sql(sql, params=list(parameters) or None).to_arrow_table()

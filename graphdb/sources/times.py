@@ -78,7 +78,7 @@ def _day_month_order(stage: Stage, table: str) -> str:
     """The one order that the file's own dates allow."""
 
     def example(where: str) -> str | None:
-        found: str | None = stage.value(f"SELECT text || ' on line ' || line FROM times WHERE {where} ORDER BY line")
+        found: str | None = stage.value(f"SELECT arg_min(text || ' on line ' || line, line) FROM times WHERE {where}")
         return found
 
     day_first = example("day_first IS NOT NULL AND month_first IS NULL")

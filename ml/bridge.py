@@ -1,0 +1,112 @@
+"""Where `ml` meets the database: data comes out as tensors, and results go back in."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+import torch
+from torch_geometric.data import Data
+
+from graphdb import writeback
+from graphdb.catalog import Catalog
+from graphdb.connection import Graph
+from graphdb.extraction import read_cohort
+from graphdb.neighbourhoods import Neighbourhoods, Scope
+from graphdb.progress import Progress, silent
+from graphdb.subgraph import visit_subgraph
+from ml import checkpoint
+from ml.arrays import incidence, owners
+from ml.cohort import Cohort
+from ml.findings import Bounds, findings
+from ml.knowledge import Edge, Reach, concept_graph
+from ml.runs import Run
+
+
+def visit_data(graph: Graph, visit: str, hops: int, *, cohort: str | None = None, sources: Sequence[str] = ()) -> Data:
+    """A visit's unfiltered subgraph, laid out as `concept_graph` says, with every triple in both directions.
+
+    `is_seed` marks the concepts that the visit's diagnoses map to.
+    """
+    subgraph = visit_subgraph(graph, visit, hops, cohort=cohort, sources=sources)
+    edges = chain.from_iterable(((s, p, o, False), (o, p, s, True)) for s, p, o in subgraph.edges)
+    data = concept_graph(subgraph.nodes, edges)
+    data.is_seed = torch.from_numpy(pd.Index(data.concepts).isin(subgraph.seeds))
+    return data
+
+
+class GraphStore:
+    """One cohort, and the named knowledge sources or else all."""
+
+    def __init__(self, graph: Graph, cohort: str | None = None, sources: Sequence[str] = ()) -> None:
+        self._graph = graph
+        self._catalog = Catalog(graph)
+        self._cohort = self._catalog.cohort(cohort)
+        self._sources = sources
+
+    def cohort(self) -> Cohort:
+        sources = [load.name for load in self._catalog.complete("knowledge", self._sources)]
+        tables = read_cohort(self._graph, self._cohort.name, sources)
+        visits, codes = tables.visits, tables.codes
+        patients = visits.groupby("patient", sort=False).size()
+        columns = pd.Index(codes["element"]).get_indexer(list(chain.from_iterable(visits["codes"])))
+        records = incidence(owners(visits["codes"].map(len).to_numpy()), columns, (len(visits), len(codes)))
+        return Cohort(
+            self._cohort.name,
+            patients.index.tolist(),
+            patients.to_numpy(np.int64),
+            visits["visit"].tolist(),
+            codes,
+            records,
+        )
+
+    def edges(self, concepts: Sequence[str], reach: Reach) -> Iterator[Edge]:
+        sources = [load.name for load in self._catalog.complete("knowledge", self._sources)]
+        scope = Scope(sources, reach.fan_out, reach.predicates, concepts if reach.mapped_only else None, generic=False)
+        for concept, neighbourhood in Neighbourhoods(self._graph, scope).around(concepts, reach.hops).items():
+            for neighbour, predicate, is_subject in zip(*neighbourhood, strict=True):
+                yield neighbour, predicate, concept, not is_subject
+
+    def fingerprint(self, *, with_knowledge: bool) -> dict[str, str]:
+        loads = [self._cohort]
+        if with_knowledge:
+            loads += [*self._catalog.complete("knowledge", self._sources), *self._catalog.complete("map")]
+        fingerprint = {load.name: str(load.digest) for load in loads}
+        Catalog(self._graph).require_unchanged(fingerprint, "this command began", "Run it again.")
+        return fingerprint
+
+
+@dataclass(frozen=True)
+class WritebackSummary:
+    run: str
+    written: dict[str, int]
+    notes: list[str]
+
+
+def write_back(graph: Graph, run: Run, bounds: Bounds | None = None, progress: Progress = silent) -> WritebackSummary:
+    """Replace whatever the graph holds of this run."""
+    config = run.config
+    writeback.require_same_data(graph, run.name, config["fingerprint"])
+    progress("Reading the cohort", 0, None)
+    cohort = GraphStore(graph, config["cohort"]).cohort()
+    progress("Scoring", 0, None)
+    model = checkpoint.restore(run, cohort)
+    tables, notes = findings(model, bounds or Bounds())
+    nodes = {
+        "patients": cohort.patients,
+        "visits": cohort.visits,
+        "codes": cohort.codes[["kind", "system", "code"]].to_numpy().tolist(),
+        "concepts": model.knowledge.graph.concepts,
+    }
+    metrics = run.read("metrics")
+    properties = {
+        **config["settings"],
+        **{key: config[key] for key in ("model", "task", "preset", "seed", "started")},
+        **metrics["test"],
+        "edges_used": metrics["edges_used"],
+        "notes": notes,
+    }
+    edges = [writeback.Edges(*table) for table in tables]
+    results = writeback.Results(run.name, cohort.name, config["fingerprint"], properties, nodes, edges)
+    return WritebackSummary(run.name, writeback.write(graph, results, progress), notes)

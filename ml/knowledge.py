@@ -1,0 +1,69 @@
+"""The knowledge graph as PyTorch Geometric tensors."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import sparse
+from torch_geometric.data import Data
+
+from ml.arrays import incidence, owners
+
+Edge = tuple[str, str, str, bool]
+"""source, predicate, target, and whether it runs against its triple, from object to subject"""
+
+
+def concept_graph(concepts: Iterable[str], edges: Iterable[Edge]) -> Data:
+    """A `Data` over these concepts and the ends of these edges, with the edges sorted by target.
+
+    `concepts` and `predicates` list the names. An `edge_type` is the position of its predicate for an edge from subject
+    to object, and that plus the number of predicates for one the other way.
+    """
+    table = pd.DataFrame(edges, columns=["source", "predicate", "target", "backward"])
+    nodes = pd.Index(sorted({*concepts, *table["source"].unique(), *table["target"].unique()}))
+    predicates = pd.Index(sorted(table["predicate"].unique()))
+    ends = np.stack([nodes.get_indexer(table["source"]), nodes.get_indexer(table["target"])])
+    types = predicates.get_indexer(table["predicate"]) + len(predicates) * table["backward"].to_numpy(np.int64)
+    order = np.lexsort([ends[0], types, ends[1]])
+    return Data(
+        edge_index=torch.from_numpy(ends[:, order]).contiguous(),
+        edge_type=torch.from_numpy(types[order]),
+        concepts=nodes.tolist(),
+        predicates=predicates.tolist(),
+        num_nodes=len(nodes),
+    )
+
+
+@dataclass(frozen=True)
+class Reach:
+    """How much of the knowledge graph a model reads around its codes' concepts."""
+
+    hops: int
+    fan_out: int | None
+    """Of each concept's edges, this many with the most evidence."""
+    predicates: Sequence[str] | None = None
+    mapped_only: bool = False
+    """Keep only the concepts that a code maps to, and only the codes that map to a concept."""
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    graph: Data
+    links: sparse.csr_array
+    """The task's vocabulary x concepts, with a one where the code maps to the concept."""
+
+    @classmethod
+    def around(cls, concepts_of_codes: Sequence[Sequence[str]], edges: Iterable[Edge]) -> Self:
+        mapped = [concept for concepts in concepts_of_codes for concept in concepts]
+        graph = concept_graph(mapped, edges)
+        codes = owners(np.array([len(concepts) for concepts in concepts_of_codes], np.int64))
+        shape = len(concepts_of_codes), graph.num_nodes
+        return cls(graph, incidence(codes, pd.Index(graph.concepts).get_indexer(mapped), shape))
+
+    @property
+    def relations(self) -> int:
+        """The number of edge types."""
+        return 2 * len(self.graph.predicates)

@@ -1,0 +1,5 @@
+"""DiffKG: Jiang et al., "DiffKG: Knowledge Graph Diffusion Model for Recommendation", applied to patients' codes."""
+
+from ml.models.diffkg.model import DiffKg, DiffKgSettings
+
+__all__ = ["DiffKg", "DiffKgSettings"]

@@ -1,0 +1,84 @@
+"""Gaussian diffusion over items' rows of the knowledge graph."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+_TIME_SIZE = 10
+_INPUT_DROPOUT = 0.5
+
+
+class Diffusion(nn.Module):
+    """Steps count from 0. With abar_t the share of signal left at step t:
+
+    forward    x_t = sqrt(abar_t) x + sqrt(1 - abar_t) noise, where 1 - abar_t grows linearly
+    denoiser   xhat(x_t, t) = W_out tanh(W_in x_t / |x_t| + time(t)) + b
+    reverse    x_(t-1) = the mean of q(x_(t-1) | x_t, xhat), which is estimate_share_t xhat + row_share_t x_t
+    """
+
+    signal: Tensor
+    noise: Tensor
+    elbo_weights: Tensor
+    estimate_shares: Tensor
+    row_shares: Tensor
+    waves: Tensor
+
+    def __init__(self, entities: int, hidden: int, steps: int, least_noise: float, most_noise: float) -> None:
+        super().__init__()
+        self.steps = steps
+        self.read = nn.Linear(entities, hidden)
+        self.time = nn.Linear(_TIME_SIZE, hidden, bias=False)
+        self.write = nn.Linear(hidden, entities)
+        for layer in (self.read, self.write):
+            nn.init.xavier_normal_(layer.weight)
+            nn.init.zeros_(layer.bias)
+
+        left = 1 - torch.linspace(least_noise, most_noise, steps, dtype=torch.float64)
+        left_before = functional.pad(left[:-1], (1, 0), value=1)
+        betas, snr = 1 - left / left_before, left / (1 - left)
+        angles = torch.arange(steps)[:, None] * torch.logspace(0, -4, _TIME_SIZE // 2 + 1)[:-1]
+        schedule = {
+            "signal": left.sqrt(),
+            "noise": (1 - left).sqrt(),
+            "elbo_weights": functional.pad(-snr.diff() / 2, (1, 0), value=1),
+            "estimate_shares": betas * left_before.sqrt() / (1 - left),
+            "row_shares": (1 - left_before) * (1 - betas).sqrt() / (1 - left),
+            "waves": torch.cat([angles.cos(), angles.sin()], dim=1),
+        }
+        for name, values in schedule.items():
+            self.register_buffer(name, values.to(self.read.weight.dtype), persistent=False)
+
+    def corrupt(self, rows: Tensor, steps: Tensor) -> Tensor:
+        return self.signal[steps, None] * rows + self.noise[steps, None] * torch.randn_like(rows)
+
+    def estimate(self, noisy: Tensor, steps: Tensor) -> Tensor:
+        unit = functional.dropout(functional.normalize(noisy), _INPUT_DROPOUT, self.training)
+        estimate: Tensor = self.write(torch.tanh(self.read(unit) + self.time(self.waves[steps])))
+        return estimate
+
+    def elbo(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """The negative ELBO at one random step a row, and the estimates of the clean rows."""
+        steps = torch.randint(self.steps, (len(rows),), device=rows.device)
+        estimates = self.estimate(self.corrupt(rows, steps), steps)
+        return (self.elbo_weights[steps] * (estimates - rows).square().mean(dim=1)).mean(), estimates
+
+    def reverse(self, noisy: Tensor) -> Tensor:
+        """The whole deterministic chain from the last step, without dropout.
+
+        Every x_t is `kept * noisy + mixed @ out.T`, with `mixed` a blend of the hidden layers so far. So the chain runs
+        on `mixed`, at a cost that does not depend on the number of entities.
+        """
+        out = torch.cat([self.write.weight, self.write.bias[:, None]], dim=1)
+        out_read, out_out = (self.read.weight @ out).T, out.T @ out
+        noisy_read, noisy_out = noisy @ self.read.weight.T, noisy @ out
+        noisy_square = noisy.square().sum(dim=1, keepdim=True)
+        biases = self.read.bias + self.time(self.waves)
+        kept, mixed = noisy.new_ones(()), torch.zeros_like(noisy_out)
+        for step in reversed(range(self.steps)):
+            square = kept**2 * noisy_square + ((2 * kept * noisy_out + mixed @ out_out) * mixed).sum(
+                dim=1, keepdim=True
+            )
+            hidden = torch.tanh((kept * noisy_read + mixed @ out_read) / square.clamp(min=1e-24).sqrt() + biases[step])
+            kept = self.row_shares[step] * kept
+            mixed = self.row_shares[step] * mixed + self.estimate_shares[step] * functional.pad(hidden, (0, 1), value=1)
+        return kept * noisy + mixed @ out.T

@@ -1,0 +1,81 @@
+"""The knowledge graph as DiffKG sees it: triples that touch an item."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from ml.arrays import Indices, incidence, owners, spans
+from ml.knowledge import Knowledge
+
+
+@dataclass(frozen=True)
+class ItemGraph:
+    """Entities are the items (the task's vocabulary), then the concepts that no item stands for."""
+
+    items: int
+    concepts: Indices
+    """The knowledge graph's concept behind each entity after the items."""
+    triples: Indices
+    """subject, predicate and object x triples"""
+    predicates: int
+
+    @classmethod
+    def lifted(cls, knowledge: Knowledge, most_concepts: int) -> Self:
+        """Put the codes that map to a concept in its place, and keep the other concepts that have the most edges."""
+        items, size = knowledge.links.shape
+        predicates = len(knowledge.graph.predicates)
+        backward, predicate = np.divmod(knowledge.graph.edge_type.numpy(), max(predicates, 1))
+        ends = knowledge.graph.edge_index.numpy()
+        subjects, objects = np.where(backward, ends[::-1], ends)
+
+        degrees = np.bincount(ends.ravel(), minlength=size) * (knowledge.links.sum(axis=0) == 0)
+        concepts = np.sort(np.argsort(-degrees, kind="stable")[: min(most_concepts, np.count_nonzero(degrees))])
+        themselves = incidence(concepts, np.arange(len(concepts)), (size, len(concepts)))
+        entities = sparse.hstack([knowledge.links.T, themselves], "csr")
+
+        triples = np.stack([subjects, predicate, objects])
+        for end in (0, 2):
+            counts = np.diff(entities.indptr)[triples[end]]
+            stand_ins = entities.indices[spans(entities.indptr[triples[end]], counts)]
+            triples = triples[:, owners(counts)]
+            triples[end] = stand_ins
+        is_useful = (triples[0] != triples[2]) & (np.minimum(triples[0], triples[2]) < items)
+        return cls(items, concepts, np.unique(triples[:, is_useful], axis=1), predicates)
+
+    @property
+    def entities(self) -> int:
+        return self.items + len(self.concepts)
+
+    @cached_property
+    def adjacency(self) -> sparse.csr_array:
+        """items x entities, in either direction: the rows that are diffused."""
+        neighbours, _, items = self.messages(self.triples)
+        return incidence(items, neighbours, (self.items, self.entities))
+
+    @cached_property
+    def linked(self) -> Indices:
+        """The items that have an edge. The others give the denoiser nothing to work on."""
+        return np.flatnonzero(np.diff(self.adjacency.indptr))
+
+    def messages(self, triples: Indices) -> Indices:
+        """source, relation and item x edges. Predicate p is relation 2p towards its object and 2p + 1 back."""
+        subjects, predicates, objects = triples
+        both_ways = np.hstack([[subjects, 2 * predicates, objects], [objects, 2 * predicates + 1, subjects]])
+        return both_ways[:, both_ways[2] < self.items]
+
+    def rebuilt(self, chosen: Indices) -> tuple[np.ndarray, Indices]:
+        """Which triples stay, given the entities that each linked item chose, and the triples to add.
+
+        A pair stays if either end chose it. An added triple takes a predicate of its own, after all real ones.
+        """
+        wanted = np.unique(self.pair(np.repeat(self.linked, chosen.shape[1]), chosen.ravel()))
+        known = self.pair(self.triples[0], self.triples[2])
+        subjects, objects = np.divmod(np.setdiff1d(wanted, known), self.entities)
+        return np.isin(known, wanted), np.stack([subjects, np.full_like(subjects, self.predicates), objects])
+
+    def pair(self, one: Indices, other: Indices) -> Indices:
+        """A number for two entities, the same in either order."""
+        return np.minimum(one, other, dtype=np.int64) * self.entities + np.maximum(one, other)

@@ -1,0 +1,5 @@
+"""HAR: Wang et al., "Stage-Aware Hierarchical Attentive Relational Network for Diagnosis Prediction"."""
+
+from ml.models.har.model import Har, HarSettings
+
+__all__ = ["Har", "HarSettings"]

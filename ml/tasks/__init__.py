@@ -1,0 +1,9 @@
+"""What is predicted, and how a cohort is split to measure it."""
+
+from ml.tasks.diagnosis import Diagnosis
+from ml.tasks.task import Fold, Task
+from ml.tasks.topn import TopN
+
+TASKS: dict[str, type[Task]] = {task.name: task for task in (Diagnosis, TopN)}
+
+__all__ = ["TASKS", "Diagnosis", "Fold", "Task", "TopN"]
