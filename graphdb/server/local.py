@@ -6,6 +6,7 @@ import secrets
 import subprocess
 import time
 from dataclasses import asdict, dataclass
+from urllib.parse import quote, urlencode
 
 import psutil
 from filelock import FileLock
@@ -33,6 +34,13 @@ class Endpoint:
     @property
     def browser_url(self) -> str:
         return f"http://{config.LOOPBACK}:{self.http_port}/browser/"
+
+    def browser_link(self, statement: str | None = None) -> str:
+        """Neo4j Browser with this server filled in, and a statement ready to run."""
+        fields = {"connectURL": f"bolt://{USERNAME}@{config.LOOPBACK}:{self.bolt_port}"}
+        if statement:
+            fields |= {"cmd": "edit", "arg": statement}
+        return f"{self.browser_url}?{urlencode(fields, quote_via=quote)}"
 
 
 class LocalServer:

@@ -1,0 +1,52 @@
+"""`kg demo`: the other commands, in order, on generated data."""
+
+from typing import Annotated
+
+import typer
+
+from cli.db import open_browser
+from cli.load import load_source
+from cli.output import print_table, say
+from cli.progress import working
+from cli.runs import print_report, run_experiment, write_results
+from graphdb.home import Home
+
+
+def demo(browser: Annotated[bool, typer.Option(help="End in Neo4j Browser.")] = True) -> None:
+    """Load a generated cohort, train both models, write back, and explain a prediction."""
+    from graphdb.demo import generate
+
+    home = Home.locate(demo=True)
+    say("The demo's patients and knowledge graph are generated. Its figures say nothing about real patients.", "")
+    cohort, *others = generate(home.folder("generated"))
+    for source in (cohort, *others):
+        load_source(home, source)
+
+    from ml.experiment import Experiment
+
+    runs = []
+    for experiment in (Experiment("har"), Experiment("diffkg", "topn")):
+        say("")
+        runs.append(run_experiment(home, experiment, None, cohort.default_name))
+        print_report(runs[-1])
+        write_results(home, runs[-1])
+    picture = _explain_one(home, runs[0].name)
+    say("", "Go on with `kg --demo status` or `kg --demo query`. `kg --demo db stop` stops the demo's server.")
+    if browser:
+        open_browser(home, picture)
+
+
+def _explain_one(home: Home, run: str) -> str:
+    """Show one held-out patient, and return Cypher that draws the same visit."""
+    from graphdb.queries import Question
+
+    with working(home) as (graph, _):
+        [example] = Question.of("new_diagnoses", {"run": run, "limit": 1}).rows(graph)
+        patient, visit = example["patient"], example["after_visit"]
+        visits = list(Question.of("timeline", {"patient": patient}).rows(graph))
+        asked = {"run": run, "patient": patient, "visit": visit, "top": max(example["rank"], 3)}
+        reasons = list(Question.of("why", asked).rows(graph))
+    print_table([{key: row[key] for key in ("visit", "diagnoses")} for row in visits], f"Generated patient {patient}")
+    options = " ".join(f"--param {key}={value}" for key, value in asked.items())
+    print_table(reasons, f"Predicted after visit {visit} (kg --demo query why {options})")
+    return Question.of("why_graph", {"run": run, "visit": visit, "top": asked["top"]}).with_values_inline()

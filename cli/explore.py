@@ -1,0 +1,115 @@
+"""`kg status`, `kg subgraph` and `kg query`."""
+
+import json
+from itertools import islice
+from typing import Annotated, Any
+
+import typer
+
+from cli.options import AsJson, Cohort, Sources, pairs
+from cli.output import aside, counted, print_json, print_table, say
+from cli.progress import working
+from ml.runs import Runs
+
+_TABLE_ROWS = 1_000
+
+
+def status(context: typer.Context, as_json: AsJson = False) -> None:
+    """Show what is loaded, how much of it reaches the knowledge graph, and the runs."""
+    from graphdb.status import graph_status
+
+    with working(context.obj) as (graph, _):
+        found = graph_status(graph)
+    runs = Runs(context.obj.folder("runs")).listing(found.written_back)
+    if as_json:
+        print_json({"loads": found.loads, "coverage": found.coverage, "runs": runs})
+        return
+    if found.loads:
+        print_table([load | {"counts": counted(load["counts"])} for load in found.loads], "Loads")
+    else:
+        say("Nothing is loaded. Start with `kg load`, or try `kg demo`.")
+    if found.coverage:
+        coverage = [
+            {"cohort": row["cohort"], "kind": row["kind"]}
+            | {unit: f"{row[f'{unit}_mapped'] / row[unit]:.0%} of {row[unit]:,}" for unit in ("codes", "records")}
+            for row in found.coverage
+        ]
+        print_table(coverage, "Mapped to the knowledge graph")
+    if runs:
+        print_table(runs, "Runs")
+
+
+def subgraph(
+    context: typer.Context,
+    visit: str,
+    hops: Annotated[int, typer.Option(min=1, max=3)] = 1,
+    cohort: Cohort = None,
+    sources: Sources = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show all concepts within so many hops of a visit's diagnoses, and all edges among them."""
+    from graphdb.subgraph import visit_subgraph
+
+    with working(context.obj) as (graph, _):
+        found = visit_subgraph(graph, visit, hops, cohort=cohort, sources=sources or ())
+    if as_json:
+        print_json(vars(found))
+        return
+    say(f"{len(found.nodes):,} concepts and {len(found.edges):,} edges around the {len(found.seeds)} of visit {visit}.")
+    edges = found.edges[: _TABLE_ROWS + 1]
+    _print_rows([dict(zip(("subject", "predicate", "object"), edge, strict=True)) for edge in edges])
+
+
+def query(
+    context: typer.Context,
+    name_or_cypher: Annotated[str | None, typer.Argument(help="Leave it out to list the saved queries.")] = None,
+    param: Annotated[list[str] | None, typer.Option(help="KEY=TEXT, or KEY:=JSON for a number or a list.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a saved query or your own Cypher, read-only."""
+    from graphdb.queries import Question, saved_queries
+
+    if name_or_cypher is None:
+        rows = [
+            {
+                "query": name,
+                "parameters": " ".join(_usage(*item) for item in saved.parameters.items()),
+                "answers": saved.purpose,
+            }
+            for name, saved in saved_queries().items()
+        ]
+    else:
+        question = Question.of(name_or_cypher, dict(_typed(*pair) for pair in pairs("--param", param).items()))
+        with working(context.obj) as (graph, _):
+            rows = list(islice(question.rows(graph), None if as_json else _TABLE_ROWS + 1))
+        if not rows and question.is_saved and {"run", "patient"} <= set(question.parameters):
+            aside("The saved query `patients` lists those whose results this run has written back.")
+    if as_json:
+        print_json(rows)
+    else:
+        _print_rows(rows)
+
+
+def _print_rows(rows: list[dict[str, Any]]) -> None:
+    if not rows:
+        aside("No rows.")
+        return
+    print_table(rows[:_TABLE_ROWS])
+    if len(rows) > _TABLE_ROWS:
+        aside(f"These are the first {_TABLE_ROWS:,} rows. --json prints all.")
+
+
+def _usage(parameter: str, default: str | None) -> str:
+    return parameter if default is None else f"[{parameter}={default}]"
+
+
+def _typed(key: str, value: str) -> tuple[str, Any]:
+    """A plain value stays text, since ids are text even where they look like numbers."""
+    if not key.endswith(":"):
+        return key, value
+    try:
+        return key[:-1], json.loads(value)
+    except ValueError:
+        raise typer.BadParameter(
+            f"{value!r} is not JSON. For text, write {key[:-1]}=...", param_hint="--param"
+        ) from None

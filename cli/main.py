@@ -1,0 +1,48 @@
+"""The entry point."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from cli import db, demo, explore, load, runs
+from graphdb.errors import GraphError
+from graphdb.home import Home
+from ml.errors import RunError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(demo.demo)
+app.add_typer(db.app, name="db")
+app.add_typer(load.app, name="load")
+for command in (
+    load.unload,
+    explore.status,
+    explore.subgraph,
+    explore.query,
+    runs.train,
+    runs.evaluate,
+    runs.writeback,
+):
+    app.command()(command)
+
+
+@app.callback()
+def choose_home(
+    context: typer.Context,
+    in_demo: Annotated[bool, typer.Option("--demo", help="Work in the demo's home, on its own server.")] = False,
+) -> None:
+    """Knowledge-graph models for patient records, on Neo4j. Research software, not a medical device."""
+    context.obj = Home.locate(demo=in_demo)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")  # PyG's import, not the user's doing
+    try:
+        app(arguments, prog_name="kg")
+    except (GraphError, RunError, OSError) as error:
+        from cli.output import printable
+
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(1)
