@@ -26,9 +26,9 @@ class SequenceSettings(Settings):
     epochs: int = 100
     batch: int = 128
     """Patients."""
-    learning_rate: float = 0.005
+    learning_rate: float = 0.003
     backbone: str = "lstm"
-    size: int = 64
+    size: int = 128
     dropout: float = 0.3
     softmax: bool = False
     """The paper's output: a softmax over the codes, where we give each code a probability of its own."""

@@ -78,4 +78,4 @@ class ItemGraph:
 
     def pair(self, one: Indices, other: Indices) -> Indices:
         """A number for two entities, the same in either order."""
-        return np.minimum(one, other, dtype=np.int64) * self.entities + np.maximum(one, other)
+        return np.asarray(np.minimum(one, other, dtype=np.int64) * self.entities + np.maximum(one, other))

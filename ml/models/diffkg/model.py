@@ -9,14 +9,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ml.arrays import Indices
+from ml.arrays import Indices, row_means
 from ml.knowledge import Knowledge, Reach
 from ml.models.diffkg.aggregation import Aggregation
 from ml.models.diffkg.diffusion import Diffusion
 from ml.models.diffkg.item_graph import ItemGraph
 from ml.models.diffkg.propagation import Propagation
 from ml.models.model import Model, Settings, shuffled_batches
-from ml.models.sparse import SparseMatrix, on_device
+from ml.models.sparse import on_device, weighted_sums
 from ml.tasks import Fold, TopN
 
 _ROWS_AT_ONCE = 2048
@@ -25,24 +25,28 @@ _ROWS_AT_ONCE = 2048
 @dataclass(frozen=True, kw_only=True)
 class DiffKgSettings(Settings):
     epochs: int = 50
+    patience: int = 3
     batch: int = 8192
     """Pairs of a patient and one of their codes."""
-    learning_rate: float = 0.01
+    learning_rate: float = 0.003
     size: int = 64
     dropout: float = 0.2
-    weight_decay: float = 1e-7
-    contrast_weight: float = 0.1
-    temperature: float = 0.1
+    weight_decay: float = 1e-6
+    contrast_weight: float = 0.01
+    temperature: float = 0.5
     contrast_pool: int | None = 512
     """Contrast this many of a batch's patients, and of its items, with each other. None: each of them with all."""
     fan_out: int = 32
     most_concepts: int = 4096
     denoiser_size: int = 256
-    denoiser_batch: int = 64
-    steps: int = 60
-    least_noise: float = 0.1 * 0.0001
-    most_noise: float = 0.1 * 0.02
-    ckgc_weight: float = 0.5
+    denoiser_batch: int = 16
+    steps: int = 5
+    least_noise: float = 0.001
+    """The published schedule starts so near zero that one step takes three quarters of the ELBO's weight."""
+    most_noise: float = 0.002
+    ckgc_weight: float = 0.1
+    ckgc_averages: bool = True
+    """Average an item's patients. The slides sum them, which grows with the cohort until it drowns the ELBO."""
     top_k: int = 10
     edge_keep: float = 0.5
 
@@ -58,6 +62,7 @@ class DiffKg(Model):
         "paper": DiffKgSettings(
             batch=1024, learning_rate=0.001, contrast_weight=0.1, temperature=0.1, contrast_pool=None,
             weight_decay=1e-7, denoiser_size=1000, denoiser_batch=4096, top_k=1, patience=10,
+            steps=60, least_noise=0.1 * 0.0001, most_noise=0.1 * 0.02, ckgc_weight=0.5, ckgc_averages=False,
         ),
     }  # fmt: skip
     settings: DiffKgSettings
@@ -71,7 +76,8 @@ class DiffKg(Model):
         super().__init__(task, knowledge, settings)
         self.graph = graph = ItemGraph.lifted(knowledge, settings.most_concepts)
         self.interactions = task.truth(Fold.TRAIN)[:, task.vocabulary]
-        self._interaction_matrix = SparseMatrix(self.interactions)
+        patients_of_items = self.interactions.T.tocsr()
+        self._patients_of_items = row_means(patients_of_items) if settings.ckgc_averages else patients_of_items
         relations = 2 * (graph.predicates + 1)
         self.aggregation = Aggregation(graph.items, graph.entities, relations, settings.size, settings.dropout)
         self.propagation = Propagation(self.interactions, settings.size)
@@ -88,8 +94,9 @@ class DiffKg(Model):
         return int(self.graph.messages(self.graph.triples).shape[1])
 
     def losses(self) -> Iterator[Tensor]:
+        through_patients = self.items_through_patients()
         for batch in shuffled_batches(len(self.graph.linked), self.settings.denoiser_batch):
-            yield self.denoising_loss(self.graph.linked[batch])
+            yield self.denoising_loss(self.graph.linked[batch], through_patients)
         self.rebuild()
         denoised, original = self.denoised_messages(), self._tensor(self.graph.messages(self.graph.triples))
         denoised = denoised[:, torch.rand(denoised.shape[1], device=denoised.device) < self.settings.edge_keep]
@@ -101,10 +108,13 @@ class DiffKg(Model):
         items, halfway = self.propagation(self.aggregation(self.denoised_messages())[:, None])
         return (self.propagation.of_patients(patients, halfway)[:, 0] @ items[:, 0].T for patients in batches)
 
-    def denoising_loss(self, items: Indices) -> Tensor:
+    def items_through_patients(self) -> Tensor:
+        """A^T E_p"""
+        return weighted_sums(self._patients_of_items, self.propagation.patients.detach())
+
+    def denoising_loss(self, items: Indices, through_patients: Tensor) -> Tensor:
         """(1 - lambda_0) ELBO + lambda_0 CKGC, where CKGC = |(A xhat^T)^T E_p - E_i|^2 trains the denoiser alone."""
         elbo, estimates = self.diffusion.elbo(self._tensor(self.graph.adjacency[items].toarray()))
-        through_patients = self._interaction_matrix.transposed_times(self.propagation.patients.detach())
         embeddings = self.aggregation.entities.detach()[self._tensor(items)]
         ckgc = functional.mse_loss(estimates[:, : self.graph.items] @ through_patients, embeddings)
         return elbo.lerp(ckgc, self.settings.ckgc_weight)

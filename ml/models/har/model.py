@@ -26,7 +26,7 @@ class HarSettings(SequenceSettings):
     hops: int = 2
     """And as many layers."""
     heads: int = 4
-    self_weight: float = 0.5
+    self_weight: float = 0.8
     """Lambda in equation 8."""
     fan_out: int | None = 16
     paper_scope: bool = False
