@@ -26,7 +26,6 @@ class Scope:
     fan_out: int | None = None
     predicates: Sequence[str] | None = None
     within: Sequence[str] | None = None
-    generic: bool = True
 
 
 class Neighbourhoods:

@@ -63,7 +63,7 @@ class GraphStore:
 
     def edges(self, concepts: Sequence[str], reach: Reach) -> Iterator[Edge]:
         sources = [load.name for load in self._catalog.complete("knowledge", self._sources)]
-        scope = Scope(sources, reach.fan_out, reach.predicates, concepts if reach.mapped_only else None, generic=False)
+        scope = Scope(sources, reach.fan_out, reach.predicates, concepts if reach.mapped_only else None)
         for concept, neighbourhood in Neighbourhoods(self._graph, scope).around(concepts, reach.hops).items():
             for neighbour, predicate, is_subject in zip(*neighbourhood, strict=True):
                 yield neighbour, predicate, concept, not is_subject

@@ -14,7 +14,7 @@ _RECORDED = 0.85
 """The chance that a visit notes a lasting condition or its drug."""
 
 
-def generate(folder: Path, patients: int = 1_500, seed: int = 0) -> list[Source]:
+def generate(folder: Path, patients: int = 1_000, seed: int = 0) -> list[Source]:
     random = Random(seed)
     records = (row for number in range(patients) for row in _records(f"P{number + 1:04}", random))
     triples = ((_concept(one), predicate, _concept(other), one, other) for one, predicate, other in _triples())

@@ -6,6 +6,7 @@ import secrets
 import subprocess
 import time
 from dataclasses import asdict, dataclass
+from threading import Thread
 from urllib.parse import quote, urlencode
 
 import psutil
@@ -108,7 +109,9 @@ class LocalServer:
         if not self.password_file.exists():
             self._set_first_password(java)
         entry_point = ["org.neo4j.server.CommunityEntryPoint", self._home_argument, f"--config-dir={conf}"]
-        endpoint = Endpoint(self._spawn([*java, *entry_point, "--console-mode"]).pid, bolt_port, http_port)
+        process = self._spawn([*java, *entry_point, "--console-mode"])
+        Thread(target=process.wait, daemon=True).start()  # so that a server which ends before we do leaves no zombie
+        endpoint = Endpoint(process.pid, bolt_port, http_port)
         self._endpoint_file.write_text(json.dumps(asdict(endpoint)), encoding="utf-8")
         return endpoint
 
