@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch.testing import assert_close
+
+from ml.tasks import Diagnosis, Fold
+from tests.ml.models import plain_har
+from tests.ml.worlds import World, build, cohort_of, gradients, random_world
+
+EXACT = {"rtol": 1e-6, "atol": 1e-7}
+
+
+def har(world, preset="default", **changes):
+    """In double precision without dropout, with every patient and code in the training fold."""
+    cohort = world.people
+    task = Diagnosis(cohort, np.full(len(cohort.patients), Fold.TRAIN), np.arange(len(cohort.codes)))
+    return build("har", world, preset, task, size=8, **changes).double().eval()
+
+
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from([1, 2, 3]),
+    st.sampled_from(["default", "paper"]),
+    st.sampled_from([0, 8, 60]),
+)
+def test_outputs_and_gradients_equal_those_of_the_plain_per_visit_form(seed, hops, preset, triples):
+    model = har(random_world(seed, patients=6, triples=triples), preset, hops=hops)
+    everyone, followed = np.arange(6), model.task.patients(Fold.TRAIN)
+
+    expected = [p for patient in everyone for p in plain_har.predict(model, model.task.cohort.visits_of([patient]))]
+    assert_close(next(model.scores([everyone])), torch.stack(expected), **EXACT)
+
+    loss, plain_loss = model.loss(followed), sum(plain_har.patient_loss(model, p) for p in followed) / len(followed)
+    assert_close(loss, plain_loss, **EXACT)
+    assert_close(gradients(model, loss), gradients(model, plain_loss), **EXACT)
+
+
+@pytest.mark.parametrize("hops", [1, 2, 3])
+@torch.no_grad()
+def test_the_attention_on_show_is_the_attention_that_was_used(hops):
+    model = har(random_world(patients=6), hops=hops)
+    expected = {}
+    for patient in range(6):
+        plain_har.predict(model, model.task.cohort.visits_of([patient]), expected)
+    shown = model.attention(np.arange(6)).set_index(["visit", "code", "via", "relation", "concept"])
+    assert sorted(shown.index) == sorted(expected) != []
+    weights = torch.tensor([expected[key] for key in shown.index]).numpy()
+    np.testing.assert_allclose(shown[["weight", "node_weight"]], weights, rtol=1e-5)
+    np.testing.assert_allclose(shown["relation_weight"] * shown["node_weight"], shown["weight"])
+
+
+def test_one_edge_worked_by_hand():
+    """Code 0 hears code 1 through the first of two relations, which with no relation embeddings weigh a half each."""
+    model = har(
+        World(cohort_of([[[0], [1]]], [["a"], ["b"]]), [("b", "P", "a", False)]), hops=1, heads=1, self_weight=0.25
+    )
+    model.relations.data.zero_()
+    message = model.codes[1] @ model.layers[0].message_maps[0]
+    assert_close(model.encoder(model.inputs[[0]])(slice(0, 1), None)[0], 0.25 * model.codes[0] + 0.75 * 0.5 * message)
+
+
+def test_every_weight_takes_part():
+    model = har(random_world(triples=60))
+    loss = model.loss(model.task.patients(Fold.TRAIN))
+    assert [name for name, gradient in gradients(model, loss).items() if not gradient.any()] == []
+
+
+def test_with_lambda_one_it_is_the_bare_backbone():
+    world = random_world()
+    model = har(world, self_weight=1)
+    bare = build("lstm", world, task=model.task, size=8).double().eval()
+    bare.load_state_dict(model.state_dict(), strict=False)
+    assert_close(*(next(one.scores([np.arange(20)])) for one in (model, bare)))
+
+
+def test_a_later_visit_never_changes_an_earlier_prediction():
+    concepts, messages = [["a"], ["b"], []], [("b", "P", "a", False), ("a", "P", "b", True)]
+    model = har(World(cohort_of([[[0], [1, 2], [0]], [[0], [1, 2], [1], [2]]], concepts), messages))
+    scores = next(model.scores([np.arange(2)]))
+    assert_close(scores[:2], scores[3:5])
+    assert not torch.allclose(scores[2], scores[5])

@@ -1,0 +1,91 @@
+"""Small generated cohorts and knowledge graphs, held in memory."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import sparse
+
+from ml.cohort import Cohort
+from ml.knowledge import Knowledge
+from ml.models import MODELS
+from ml.tasks import TASKS
+
+
+@dataclass
+class World:
+    """A `Store` with no database."""
+
+    people: Cohort
+    messages: list
+
+    def cohort(self):
+        return self.people
+
+    def edges(self, concepts, reach):
+        return self.messages
+
+    def fingerprint(self, *, with_knowledge):
+        return {self.people.name: "digest"}
+
+
+def cohort_of(patients, concepts):
+    """From each patient's visits as lists of code numbers, and each code's concepts."""
+    visits = [visit for patient in patients for visit in patient]
+    records = np.zeros((len(visits), len(concepts)), np.float32)
+    for row, visit in enumerate(visits):
+        records[row, visit] = 1
+    names = [f"{code:03}" for code in range(len(concepts))]
+    return Cohort(
+        "generated",
+        [f"p{number}" for number in range(len(patients))],
+        np.array([len(patient) for patient in patients]),
+        [f"v{number}" for number in range(len(visits))],
+        pd.DataFrame({"kind": "diagnosis", "system": "icd9cm", "code": names, "concepts": concepts}),
+        sparse.csr_array(records),
+    )
+
+
+def random_world(seed=0, *, patients=20, codes=12, concepts=16, triples=30):
+    """Some visits are empty, some codes have no concept or several, and some edges run one way, as under a cap."""
+    random = np.random.default_rng(seed)
+    names = [f"c{number:02}" for number in range(concepts)]
+    mapped = [sorted(random.choice(names, random.integers(3), replace=False).tolist()) for _ in range(codes)]
+    histories = [
+        [random.choice(codes, random.integers(6), replace=False) for _ in range(random.integers(1, 6))]
+        for _ in range(patients)
+    ]
+    messages = set()
+    for _ in range(triples):
+        (subject, other), predicate = random.choice(names, 2, replace=False).tolist(), "PQR"[random.integers(3)]
+        both = (subject, predicate, other, False), (other, predicate, subject, True)
+        messages |= {message for message in both if random.random() < 0.85}
+    return World(cohort_of(histories, mapped), sorted(messages))
+
+
+def clustered_world(patients=200, clusters=6, size=10):
+    """Each patient draws all codes from one cluster, whose concepts form a ring. Frequency cannot tell which."""
+    random = np.random.default_rng(0)
+    histories = [
+        [patient % clusters * size + random.choice(size, 4, replace=False) for _ in range(3)]
+        for patient in range(patients)
+    ]
+    names = [f"c{code:02}" for code in range(clusters * size)]
+    ring = [(names[code], names[code - code % size + (code + 1) % size]) for code in range(len(names))]
+    messages = [(s, "P", o, False) for s, o in ring] + [(o, "P", s, True) for s, o in ring]
+    return World(cohort_of(histories, [[name] for name in names]), messages)
+
+
+def build(name, world, preset="default", task=None, **changes):
+    kind = MODELS[name]
+    task = task or TASKS[kind.tasks[0]].split(world.people)
+    knowledge = Knowledge.around(world.people.codes["concepts"].iloc[task.vocabulary].tolist(), world.messages)
+    torch.manual_seed(0)
+    return kind(task, knowledge, replace(kind.presets[preset], **changes))
+
+
+def gradients(model, loss):
+    """By name, with zeros for what the loss does not reach."""
+    names, parameters = zip(*model.named_parameters(), strict=True)
+    return dict(zip(names, torch.autograd.grad(loss, parameters, materialize_grads=True), strict=True))
