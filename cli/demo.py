@@ -46,7 +46,8 @@ def _explain_one(home: Home, run: str) -> str:
         visits = list(Question.of("timeline", {"patient": patient}).rows(graph))
         asked = {"run": run, "patient": patient, "visit": visit, "top": max(example["rank"], 3)}
         reasons = list(Question.of("why", asked).rows(graph))
-    print_table([{key: row[key] for key in ("visit", "diagnoses")} for row in visits], f"Generated patient {patient}")
+    latest = [row for row in visits if row["visit"] <= visit][-2:]
+    print_table([{key: row[key] for key in ("visit", "diagnoses")} for row in latest], f"Generated patient {patient}")
     options = " ".join(f"--param {key}={value}" for key, value in asked.items())
     print_table(reasons, f"Predicted after visit {visit} (kg --demo query why {options})")
     return Question.of("why_graph", {"run": run, "visit": visit, "top": asked["top"]}).with_values_inline()

@@ -2,6 +2,9 @@
 
 A file opens with comments: its purpose, then for a saved query one line a parameter,
 `// $name: meaning` or `// $name = default: meaning`.
+
+A lookup inside a loop says `USING INDEX SEEK`. Right after a bulk write the planner still takes the index for empty,
+and would otherwise scan it once a row.
 """
 
 import re

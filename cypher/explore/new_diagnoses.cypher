@@ -4,11 +4,12 @@
 MATCH (run:Run:_Medkg {name: $run, status: 'complete'})
 MATCH (patient:Patient:_Medkg {cohort: run.cohort})-[:HAS_VISIT]->(visit)
 CALL (patient, visit) {
-  MATCH (code)-[attends:ATTENDS {run: $run, visit: visit.id}]->(concept) USING INDEX attends:ATTENDS(run, visit)
+  MATCH (code)-[attends:ATTENDS {run: $run, visit: visit.id}]->(concept) USING INDEX SEEK attends:ATTENDS(run, visit)
   WITH concept, collect(DISTINCT code.name) AS attended_from
   MATCH (concept)<-[:MAPS_TO]-(diagnosis:Diagnosis)
-  WITH diagnosis, attended_from,
-       head([(visit)-[predicted:PREDICTED {run: $run, split: 'test'}]->(other) WHERE other = diagnosis | predicted]) AS predicted
+  WITH diagnosis, attended_from, head([
+    (visit)-[predicted:PREDICTED {run: $run, split: 'test'}]->(other) WHERE other = diagnosis | predicted
+  ]) AS predicted
   WHERE predicted IS NOT NULL AND NOT diagnosis IN [
     (patient)-[:HAS_VISIT]->(earlier)-[:HAS_DIAGNOSIS]->(had) WHERE earlier.number <= visit.number | had
   ]

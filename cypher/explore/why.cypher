@@ -13,12 +13,11 @@ WITH visit, COLLECT {
   WHERE earlier.number <= visit.number
   RETURN code
 } AS history, COLLECT {
-  MATCH (code)-[attends:ATTENDS {run: $run, visit: visit.id}]->(concept) USING INDEX attends:ATTENDS(run, visit)
+  MATCH (code)-[attends:ATTENDS {run: $run, visit: visit.id}]->(concept) USING INDEX SEEK attends:ATTENDS(run, visit)
   WITH code, concept, attends, CASE WHEN attends.inverse THEN [concept, code] ELSE [code, concept] END AS ends
-  RETURN {
-    code: code, concept: concept,
-    text: ends[0].name + ' -' + attends.predicate + '-> ' + ends[1].name + ' (' + toString(round(attends.weight, 3)) + ')'
-  } ORDER BY attends.weight DESC
+  WITH code, concept, attends, ends[0].name + ' -' + attends.predicate + '-> ' + ends[1].name AS triple
+  RETURN {code: code, concept: concept, text: triple + ' (' + toString(round(attends.weight, 4)) + ')'}
+  ORDER BY attends.weight DESC
 } AS attended
 MATCH (visit)-[predicted:PREDICTED {run: $run}]->(diagnosis)
 WHERE predicted.rank <= toInteger($top)

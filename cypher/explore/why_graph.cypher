@@ -12,7 +12,7 @@ CALL (visit) {
   WHERE predicted.rank <= toInteger($top)
   RETURN path
   UNION ALL
-  MATCH path = ()-[attends:ATTENDS {run: $run, visit: $visit}]->() USING INDEX attends:ATTENDS(run, visit)
+  MATCH path = ()-[attends:ATTENDS {run: $run, visit: $visit}]->() USING INDEX SEEK attends:ATTENDS(run, visit)
   RETURN path
 }
 RETURN path

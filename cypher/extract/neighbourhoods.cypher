@@ -2,7 +2,7 @@
 // Loops and edges to generic concepts tell a model nothing, and are left out.
 // A triple that several sources hold counts once. Ties break by name, so a capped neighbourhood is always the same.
 UNWIND $ids AS id
-MATCH (concept:Concept:_Medkg {id: id}) USING INDEX concept:Concept(id)
+MATCH (concept:Concept:_Medkg {id: id}) USING INDEX SEEK concept:Concept(id)
 CALL (concept) {
   MATCH (concept)-[edge]-(other:Concept)
   WHERE other <> concept AND NOT other:Generic

@@ -1,8 +1,8 @@
 // Create edges of one type from columns of properties. Each end is looked up once, then reached by position.
 WITH COLLECT {
-  UNWIND $elements AS element
-  MATCH (node) WHERE elementId(node) = element
-  RETURN node
+  UNWIND range(0, size($elements) - 1) AS place
+  MATCH (node) WHERE elementId(node) = $elements[place]
+  RETURN node ORDER BY place
 } AS nodes
 WHERE size(nodes) = size($elements)
 UNWIND range(0, size($starts) - 1) AS i

@@ -3,4 +3,5 @@ UNWIND range(0, $count - 1) AS i
 CREATE (node:$($labels):_Medkg)
 SET node = $shared
 FOREACH (key IN keys($columns) | SET node[key] = $columns[key][i])
+WITH node ORDER BY i
 RETURN collect(elementId(node)) AS elements

@@ -2,9 +2,9 @@
 MATCH (code:Code:_Medkg)
 CALL (code) {
   WITH COLLECT {
-    MATCH (row:MapRow:_Medkg {code: code.code}) USING INDEX row:MapRow(code)
+    MATCH (row:MapRow:_Medkg {code: code.code}) USING INDEX SEEK row:MapRow(code)
     WHERE row.system = code.system
-    MATCH (concept:Concept:_Medkg {id: row.cui}) USING INDEX concept:Concept(id)
+    MATCH (concept:Concept:_Medkg {id: row.cui}) USING INDEX SEEK concept:Concept(id)
     WHERE code.loads <> [] AND concept.loads <> []
     RETURN DISTINCT concept
   } AS wanted
