@@ -38,14 +38,14 @@ class SemMed(Source):
         stage.reject_empty("given", *_LAYOUT.required)
         for column, pattern in (("predicate", "[A-Za-z_]+"), ("subject_cui", _IDS), ("object_cui", _IDS)):
             stage.reject("given", f"NOT regexp_full_match({column}, '{pattern}')", f"corrupt {column}", column)
-        stage.reject("given", r"NOT regexp_full_match(pmid, '\d{1,12}(\.0)?')", "corrupt pmid", "pmid")
+        stage.reject("given", "whole_number(pmid) IS NULL", "corrupt pmid", "pmid")
         name_predicates(stage, "given")
         stage.db.execute(_CONCEPTS_OF_A_CELL)
         stage.db.execute(f"""
             CREATE TABLE predications AS
             WITH subjects AS (SELECT *, unnest(concepts_in(subject_cui, subject_name)) AS s FROM given),
                  both_ends AS (SELECT *, unnest(concepts_in(object_cui, object_name)) AS o FROM subjects)
-            SELECT pmid::BIGINT AS pmid, predicate,
+            SELECT whole_number(pmid) AS pmid, predicate,
                 s.id AS subject, s.name AS subject_name, {_is_generic("subject")} AS subject_generic,
                 o.id AS object, o.name AS object_name, {_is_generic("object")} AS object_generic
             FROM both_ends;

@@ -20,8 +20,14 @@ SET TimeZone = 'UTC';
 SET enable_progress_bar = false;
 CREATE TABLE rejected (tbl VARCHAR, line BIGINT, reason VARCHAR, value VARCHAR);
 CREATE MACRO unless_missing(text) AS
-    CASE WHEN text NOT IN ('', '\N', 'NULL', 'null', 'NA', 'N/A', '#N/A', 'NaN', 'nan') THEN text END;
+    CASE WHEN text NOT IN ('', '\N', 'NULL', 'null', 'NA', 'N/A', 'n/a', '#N/A', 'NaN', 'nan') THEN text END;
 CREATE MACRO cell(text) AS unless_missing(trim(text::VARCHAR, ' ' || chr(9) || chr(160)));
+-- 1200.0, 1,200 and 1.200.000 are whole numbers. 1.200 is not taken, since it may be a fraction.
+CREATE MACRO whole_number(text) AS CASE
+    WHEN regexp_full_match(text, '\d{1,15}([.,]00?)?') THEN regexp_extract(text, '^\d+')::BIGINT
+    WHEN regexp_full_match(text, '\d{1,3}(([,\pZ]\d{3}){1,4}|(\.\d{3}){2,4})')
+        THEN regexp_replace(text, '\D', '', 'g')::BIGINT
+END;
 CREATE MACRO concept_id(text) AS CASE WHEN regexp_full_match(text, 'c\d{7}') THEN upper(text) ELSE text END;
 """
 

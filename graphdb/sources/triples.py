@@ -6,8 +6,8 @@ from graphdb.sources.stage import Stage
 from graphdb.sources.tables import Layout
 
 _LAYOUT = Layout(("subject", "predicate", "object"), ("subject_name", "object_name", "evidence"))
-# 1200, 1200.0 and 1,200 are counts; 1.200 is not taken, since it may be a fraction.
-_COUNT = r"(\d{1,15}|\d{1,3}(?:[, ]\d{3}){1,4})(?:[.,]00?)?"
+_WITH_EXPONENT = r"regexp_full_match(evidence, '(?i)\d(\.\d+)?e\+[01]?\d')"  # R writes 100000 as 1e+05
+_COUNT = f"if({_WITH_EXPONENT}, try_cast(evidence AS BIGINT), whole_number(evidence))"
 
 
 class Triples(Source):
@@ -16,13 +16,12 @@ class Triples(Source):
     def read(self, stage: Stage) -> None:
         stage.read("given", self.path, _LAYOUT)
         stage.reject_empty("given", *_LAYOUT.required)
-        stage.reject("given", f"NOT regexp_full_match(evidence, '{_COUNT}')", "evidence is not a count", "evidence")
+        stage.reject("given", f"evidence IS NOT NULL AND {_COUNT} IS NULL", "evidence is not a count", "evidence")
         name_predicates(stage, "given")
-        stage.db.execute(rf"""
+        stage.db.execute(f"""
             CREATE VIEW triples AS
             SELECT * REPLACE (concept_id(subject) AS subject, concept_id(object) AS object),
-                regexp_replace(regexp_extract(evidence, '^{_COUNT}$', 1), '\D', '', 'g')::BIGINT AS count,
-                false AS subject_generic, false AS object_generic
+                {_COUNT} AS count, false AS subject_generic, false AS object_generic
             FROM given;
 
             CREATE TABLE edges AS

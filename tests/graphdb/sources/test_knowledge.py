@@ -41,6 +41,12 @@ def test_a_repeated_triple_is_one_edge(read, file):
     ]
 
 
+@pytest.mark.parametrize("spelling", ["1200000", "1200000.0", "1,200,000", "1.200.000", "1\xa0200\xa0000", "1.2e+06"])
+def test_spellings_of_a_count(read, file, spelling):
+    source = read(Triples(file("f.csv", f"subject;predicate;object;evidence\na;P;b;{spelling}\na;P;c;1.200\n")))
+    assert (source.edges, source.rejected) == ([("a", "P", "b", 1_200_000, [])], [(3, "evidence is not a count")])
+
+
 def test_a_predicate_cannot_pose_as_one_of_our_relationships(read, file):
     source = read(Triples(file("f.csv", "subject,predicate,object\na,PREDICTED,b\n")))
     assert source.edges[0][1] == "SOURCE_PREDICTED"
