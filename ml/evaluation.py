@@ -12,7 +12,7 @@ from ml.models.model import Model
 from ml.models.sparse import on_device
 from ml.tasks import Fold
 
-_PATIENTS_AT_ONCE = 512
+_MOST_PATIENTS_AT_ONCE = 512
 
 
 class Rankings(NamedTuple):
@@ -22,13 +22,15 @@ class Rankings(NamedTuple):
     scores: np.ndarray
 
 
-def in_batches(patients: Indices) -> list[Indices]:
-    return np.split(patients, range(_PATIENTS_AT_ONCE, len(patients), _PATIENTS_AT_ONCE))
+def in_batches(model: Model, patients: Indices) -> list[Indices]:
+    """No larger than in training, so that whatever fitted in memory then does now."""
+    size = min(model.settings.batch, _MOST_PATIENTS_AT_ONCE)
+    return np.split(patients, range(size, len(patients), size))
 
 
 @torch.no_grad()
 def rank(model: Model, patients: Indices, fold: Fold, top: int) -> Rankings:
-    task, batches = model.task, in_batches(patients)
+    task, batches = model.task, in_batches(model, patients)
     given = task.given(fold)
     tops = []
     for batch, scores in zip(batches, model.eval().scores(batches), strict=True):

@@ -18,6 +18,10 @@ Progress = Callable[[str, int, int | None], None]
 """Called with what is being done, how much of it is done, and the total where it is known."""
 
 
+def silent(activity: str, done: int, total: int | None) -> None:
+    """Report to nobody."""
+
+
 @dataclass(frozen=True)
 class Epoch:
     number: int
@@ -38,10 +42,10 @@ def choose_device(name: str | None) -> torch.device:
     return device
 
 
-def fit(model: Model, progress: Progress) -> list[Epoch]:
+def fit(model: Model, progress: Progress = silent) -> list[Epoch]:
     """Train until validation stops improving, and leave the model as it was at its best epoch."""
     settings, watched = model.settings, model.task.watched
-    if not settings.epochs:
+    if not list(model.parameters()):
         return []
     optimiser = torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True)
     epochs: list[Epoch] = []

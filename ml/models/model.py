@@ -16,12 +16,13 @@ from ml.tasks import Task
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    epochs: int = 0
+    epochs: int = 100
     """At most."""
     patience: int = 5
     """Training stops after this many epochs without a better validation score."""
-    batch: int = 0
-    learning_rate: float = 0.0
+    batch: int = 128
+    """Patients, unless a model says otherwise."""
+    learning_rate: float = 0.003
 
     @property
     def reach(self) -> Reach | None:

@@ -1,5 +1,6 @@
 """Next-visit models: an encoder makes a vector of each visit, and a backbone follows them through time."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -23,10 +24,8 @@ Encoder = Callable[[slice, Tensor | None], Tensor]
 
 @dataclass(frozen=True, kw_only=True)
 class SequenceSettings(Settings):
-    epochs: int = 100
-    batch: int = 128
-    """Patients."""
-    learning_rate: float = 0.003
+    sorted_batches: int = 8
+    """So many batches at a time trade patients to even out their histories, since the longest sets a batch's cost."""
     backbone: str = "lstm"
     size: int = 128
     dropout: float = 0.3
@@ -34,7 +33,9 @@ class SequenceSettings(Settings):
     """The paper's output: a softmax over the codes, where we give each code a probability of its own."""
 
 
-PAPER = SequenceSettings(batch=16, learning_rate=0.0005, size=64, dropout=0.5, softmax=True, patience=10)
+PAPER = SequenceSettings(
+    batch=16, sorted_batches=1, learning_rate=0.0005, size=64, dropout=0.5, softmax=True, patience=10
+)
 
 
 class SequenceModel(Model):
@@ -94,8 +95,11 @@ class SequenceModel(Model):
         return errors.sum(dim=1) @ weights
 
     def losses(self) -> Iterator[Tensor]:
-        patients = self.task.patients(Fold.TRAIN)
-        return (self.loss(patients[batch]) for batch in shuffled_batches(len(patients), self.settings.batch))
+        patients, size = self.task.patients(Fold.TRAIN), self.settings.batch
+        for pool in shuffled_batches(len(patients), size * self.settings.sorted_batches):
+            ordered = patients[pool][np.argsort(self.task.cohort.visit_counts[patients[pool]], kind="stable")]
+            for batch in torch.randperm(math.ceil(len(pool) / size)).tolist():
+                yield self.loss(ordered[batch * size : (batch + 1) * size])
 
     def scores(self, batches: list[Indices]) -> Iterator[Tensor]:
         for patients in batches:

@@ -9,10 +9,7 @@ from scipy import sparse
 
 from ml.arrays import Indices, incidence
 from ml.cohort import Cohort
-from ml.errors import RunError
-from ml.tasks.task import Fold, Task, deal
-
-FEWEST_PATIENTS = 10
+from ml.tasks.task import Fold, Task, deal, require_enough
 
 
 class Diagnosis(Task):
@@ -26,11 +23,7 @@ class Diagnosis(Task):
     def split(cls, cohort: Cohort) -> Self:
         task = cls(cohort, np.zeros_like(cohort.visit_counts), np.arange(len(cohort.codes)))
         followed, others = np.flatnonzero(task.is_followed), np.flatnonzero(~task.is_followed)
-        if len(followed) < FEWEST_PATIENTS:
-            raise RunError(
-                f"Cohort {cohort.name} is too small to train on: {len(followed)} of its {len(cohort.patients):,} "
-                f"patients have a diagnosis after their first visit, and {FEWEST_PATIENTS} must. Load more patients."
-            )
+        require_enough(cohort, followed, "have a diagnosis after their first visit")
         task.folds[np.concatenate([followed, others])] = deal(np.array([len(followed), len(others)]))
         seen = task.diagnoses[cohort.visits_of(task.patients(Fold.TRAIN))]
         return replace(task, vocabulary=np.unique(seen.indices).astype(np.int64))

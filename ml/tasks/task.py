@@ -10,7 +10,9 @@ from scipy import sparse
 
 from ml.arrays import Indices, owners, spans
 from ml.cohort import Cohort
+from ml.errors import RunError
 
+FEWEST_PATIENTS = 10
 _SPLIT_SEED = 0  # not the run's seed: every run on a cohort is measured on the same split
 
 
@@ -68,6 +70,14 @@ class Task(ABC):
     def with_mapped_codes_only(self) -> Self:
         is_mapped = self.cohort.codes["concepts"].map(len).to_numpy() > 0
         return replace(self, vocabulary=self.vocabulary[is_mapped[self.vocabulary]])
+
+
+def require_enough(cohort: Cohort, usable: Indices, who: str) -> None:
+    if len(usable) < FEWEST_PATIENTS:
+        raise RunError(
+            f"Cohort {cohort.name} is too small to train on: {len(usable)} of its {len(cohort.patients):,} "
+            f"patients {who}, and {FEWEST_PATIENTS} must. Load more patients."
+        )
 
 
 def deal(sizes: Indices) -> Indices:

@@ -9,10 +9,7 @@ from scipy import sparse
 
 from ml.arrays import Indices, incidence, owners
 from ml.cohort import Cohort
-from ml.errors import RunError
-from ml.tasks.task import Fold, Task, deal
-
-FEWEST_PATIENTS = 10
+from ml.tasks.task import Fold, Task, deal, require_enough
 
 
 class TopN(Task):
@@ -25,11 +22,7 @@ class TopN(Task):
     @classmethod
     def split(cls, cohort: Cohort) -> Self:
         task = cls(cohort, deal(np.diff(_codes_of_patients(cohort).indptr)), np.arange(len(cohort.codes)))
-        if (enough := len(task.patients(Fold.VALIDATION))) < FEWEST_PATIENTS:
-            raise RunError(
-                f"Cohort {cohort.name} is too small to train on: {enough} of its {len(cohort.patients):,} "
-                f"patients have five or more codes, and {FEWEST_PATIENTS} must. Load more patients."
-            )
+        require_enough(cohort, task.patients(Fold.VALIDATION), "have five or more codes")
         return replace(task, vocabulary=np.flatnonzero(task.training_counts))
 
     @cached_property

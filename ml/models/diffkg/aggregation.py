@@ -30,8 +30,13 @@ class Aggregation(nn.Module):
         own = self.entities[: self.items]
         of_source, of_item = (self.relations @ self.pair_map).chunk(2, dim=1)
         # Scoring every entity under every relation is one small product, and leaves one number to fetch an edge.
-        scores = (self.entities @ of_source.T)[sources, relations] + (own @ of_item.T)[items, relations]
+        scores = _pick(self.entities @ of_source.T, sources, relations) + _pick(own @ of_item.T, items, relations)
         weights = softmax(functional.leaky_relu(scores, _SLOPE), items, num_nodes=self.items)
         gathered = own.index_add(0, items, self.entities.index_select(0, sources) * weights[:, None])
         aggregated: Tensor = self.dropout(functional.normalize(gathered))
         return aggregated + _RESIDUAL * own
+
+
+def _pick(matrix: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
+    """`matrix[rows, columns]`, whose own gradient is summed in an order that differs from run to run."""
+    return matrix.flatten().index_select(0, rows * matrix.shape[1] + columns)

@@ -1,7 +1,6 @@
 """DiffKG's two alternating objectives: denoise the graph, then recommend through it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,61 +9,22 @@ from torch import Tensor
 from torch.nn import functional
 
 from ml.arrays import Indices, row_means
-from ml.knowledge import Knowledge, Reach
+from ml.knowledge import Knowledge
 from ml.models.diffkg.aggregation import Aggregation
 from ml.models.diffkg.diffusion import Diffusion
 from ml.models.diffkg.item_graph import ItemGraph
 from ml.models.diffkg.propagation import Propagation
-from ml.models.model import Model, Settings, shuffled_batches
+from ml.models.diffkg.settings import PAPER, DiffKgSettings
+from ml.models.model import Model, shuffled_batches
 from ml.models.sparse import on_device, weighted_sums
 from ml.tasks import Fold, TopN
 
 _ROWS_AT_ONCE = 2048
 
 
-@dataclass(frozen=True, kw_only=True)
-class DiffKgSettings(Settings):
-    epochs: int = 50
-    patience: int = 3
-    batch: int = 8192
-    """Pairs of a patient and one of their codes."""
-    learning_rate: float = 0.003
-    size: int = 64
-    dropout: float = 0.2
-    weight_decay: float = 1e-6
-    contrast_weight: float = 0.01
-    temperature: float = 0.5
-    contrast_pool: int | None = 512
-    """Contrast this many of a batch's patients, and of its items, with each other. None: each of them with all."""
-    fan_out: int = 32
-    most_concepts: int = 4096
-    denoiser_size: int = 256
-    denoiser_batch: int = 16
-    steps: int = 5
-    least_noise: float = 0.001
-    """The published schedule starts so near zero that one step takes three quarters of the ELBO's weight."""
-    most_noise: float = 0.002
-    ckgc_weight: float = 0.1
-    ckgc_averages: bool = True
-    """Average an item's patients. The slides sum them, which grows with the cohort until it drowns the ELBO."""
-    top_k: int = 10
-    edge_keep: float = 0.5
-
-    @property
-    def reach(self) -> Reach:
-        return Reach(1, self.fan_out)
-
-
 class DiffKg(Model):
     tasks = ("topn",)
-    presets = {
-        "default": DiffKgSettings(),
-        "paper": DiffKgSettings(
-            batch=1024, learning_rate=0.001, contrast_weight=0.1, temperature=0.1, contrast_pool=None,
-            weight_decay=1e-7, denoiser_size=1000, denoiser_batch=4096, top_k=1, patience=10,
-            steps=60, least_noise=0.1 * 0.0001, most_noise=0.1 * 0.02, ckgc_weight=0.5, ckgc_averages=False,
-        ),
-    }  # fmt: skip
+    presets = {"default": DiffKgSettings(), "paper": PAPER}
     settings: DiffKgSettings
     chosen: Tensor
     """For each linked item, the top k entities of its denoised row. This is the denoised graph."""

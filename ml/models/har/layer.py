@@ -50,10 +50,10 @@ class HarLayer(nn.Module):
 class ReadyLayer:
     """A layer with the products of its weights taken, once for a whole batch."""
 
-    def __init__(self, layer: HarLayer, relations: Tensor) -> None:
+    def __init__(self, layer: HarLayer, relations: Tensor, sharpness: float) -> None:
         fold = partial(torch.einsum, "pho,hoi->pih")  # w . W x = (W^T w) . x, for each part of w and each head
-        of_relation, self._state_to_relation = fold(layer.relation_vectors, layer.relation_map)
-        self._of_target, self._of_source, self._state_to_node = fold(layer.node_vectors, layer.node_map)
+        of_relation, self._state_to_relation = fold(sharpness * layer.relation_vectors, layer.relation_map)
+        self._of_target, self._of_source, self._state_to_node = fold(sharpness * layer.node_vectors, layer.node_map)
         self._relation_scores = relations @ of_relation
         self._message_maps = layer.message_maps
 

@@ -28,6 +28,8 @@ class HarSettings(SequenceSettings):
     heads: int = 4
     self_weight: float = 0.8
     """Lambda in equation 8."""
+    sharpness: float = 0.03
+    """Scales w_r and w_n. At 1, with our size and learning rate, attention soon freezes on arbitrary edges."""
     fan_out: int | None = 16
     paper_scope: bool = False
 
@@ -42,7 +44,9 @@ class Har(SequenceModel):
 
     presets = {
         "default": HarSettings(),
-        "paper": HarSettings(**vars(PAPER), hops=2, heads=4, self_weight=0.5, fan_out=None, paper_scope=True),
+        "paper": HarSettings(
+            **vars(PAPER), hops=2, heads=4, self_weight=0.5, sharpness=1, fan_out=None, paper_scope=True
+        ),
     }
     settings: HarSettings
 
@@ -99,7 +103,11 @@ class _Batch:
 
     def __init__(self, model: Har, visits: sparse.csr_array) -> None:
         self._self_weight = model.settings.self_weight
-        self._layers = [ReadyLayer(layer, model.relations) for layer in model.layers if isinstance(layer, HarLayer)]
+        self._layers = [
+            ReadyLayer(layer, model.relations, model.settings.sharpness)
+            for layer in model.layers
+            if isinstance(layer, HarLayer)
+        ]
         shares = visits @ model.shares
         self.concepts, self.graph = model.graph.within(shares.indices.astype(np.int64), len(self._layers))
         self._shares = shares[:, self.concepts]

@@ -50,9 +50,10 @@ def visit_vector(model, embeddings, visit, state, attention):
     nodes, edges, places, is_inside = k_hop_subgraph(
         seeds, model.settings.hops, graph.edge_index, relabel_nodes=True, num_nodes=graph.num_nodes
     )  # (1)
-    hidden, types = embeddings[nodes], graph.edge_type[is_inside]
+    types, order = graph.edge_type[is_inside].sort()
+    hidden, edges = embeddings[nodes], edges[:, order]
     for layer in model.layers:
-        received, relation_attention, node_attention = layer_pass(layer, model.relations, hidden, edges, types, state)
+        received, relation_attention, node_attention = layer_pass(model, layer, hidden, edges, types, state)
         hidden = keep * hidden + (1 - keep) * received  # (8)
     gains = (hidden - keep ** len(model.layers) * embeddings[nodes])[places]
     for concepts in filter(None, concepts_of.values()):
@@ -66,20 +67,22 @@ def visit_vector(model, embeddings, visit, state, attention):
     return vector
 
 
-def layer_pass(layer, relations, hidden, edges, types, state):
-    sources, targets = edges
-    messages = hidden.new_zeros(len(types), hidden.shape[1])
-    for relation in types.unique():
-        messages[types == relation] = hidden[sources[types == relation]] @ layer.message_maps[relation]  # (6)
-    relation_attention, node_attention = [], []
-    for head, (w_relation, w_node) in enumerate(zip(layer.relation_map, layer.node_map, strict=True)):
-        joined = torch.cat([relations @ w_relation.T, (w_relation @ state).expand_as(relations)], dim=1)
-        scores = joined @ layer.relation_vectors[:, head].flatten()  # (2)
-        relation_attention.append(leaky_relu(scores, 0.2).softmax(dim=0)[types])  # (3)
-        mapped = hidden @ w_node.T
-        joined = torch.cat([mapped[targets], mapped[sources], (w_node @ state).expand_as(messages)], dim=1)
-        scores = joined @ layer.node_vectors[:, head].flatten()  # (4)
-        node_attention.append(softmax(leaky_relu(scores, 0.2), targets, num_nodes=len(hidden)))  # (5)
-    relation_attention, node_attention = torch.stack(relation_attention, dim=1), torch.stack(node_attention, dim=1)
-    weights = (relation_attention * node_attention).sum(dim=1, keepdim=True)
-    return torch.zeros_like(hidden).index_add(0, targets, weights * messages), relation_attention, node_attention  # (7)
+def layer_pass(model, layer, hidden, edges, types, state):
+    """The edges come sorted by type."""
+    (sources, targets), relations = edges, model.relations
+    by_type = hidden.index_select(0, sources).split(types.bincount(minlength=len(relations)).tolist())
+    messages = torch.cat([hidden[:0], *(part @ w for part, w in zip(by_type, layer.message_maps, strict=True))])  # (6)
+
+    def term(vectors, maps, rows):
+        """w . W x for each row and head. With a w in parts, w . [a || b] is the sum of such terms."""
+        return (torch.einsum("hoi,ni->nho", maps, rows) * model.settings.sharpness * vectors).sum(dim=2)
+
+    w, maps = layer.relation_vectors, layer.relation_map
+    scores = term(w[0], maps, relations) + term(w[1], maps, state[None])  # (2)
+    of_relation = leaky_relu(scores, 0.2).softmax(dim=0).index_select(0, types)  # (3)
+    w, maps = layer.node_vectors, layer.node_map
+    scores = term(w[0], maps, hidden).index_select(0, targets) + term(w[1], maps, hidden).index_select(0, sources)
+    scores = scores + term(w[2], maps, state[None])  # (4)
+    of_node = softmax(leaky_relu(scores, 0.2), targets, num_nodes=len(hidden))  # (5)
+    weights = (of_relation * of_node).sum(dim=1, keepdim=True)
+    return torch.zeros_like(hidden).index_add(0, targets, weights * messages), of_relation, of_node  # (7)
