@@ -13,7 +13,10 @@ from graphdb.home import Home
 
 
 def demo(browser: Annotated[bool, typer.Option(help="End in Neo4j Browser.")] = True) -> None:
-    """Load a generated cohort, train both models, write back, and explain a prediction."""
+    """Try it all on generated data.
+
+    Loads a cohort and a knowledge graph, trains both models, writes back, and explains a prediction.
+    """
     from graphdb.demo import generate
 
     home = Home.locate(demo=True)

@@ -15,12 +15,12 @@ _TABLE_ROWS = 1_000
 
 
 def status(context: typer.Context, as_json: AsJson = False) -> None:
-    """Show what is loaded, how much of it reaches the knowledge graph, and the runs."""
+    """Show the loads, how much of them is mapped, and the runs."""
     from graphdb.status import graph_status
 
     with working(context.obj) as (graph, _):
         found = graph_status(graph)
-    runs = Runs(context.obj.folder("runs")).listing(found.written_back)
+    runs = Runs(context.obj.folder("runs")).listing(found.runs)
     if as_json:
         print_json({"loads": found.loads, "coverage": found.coverage, "runs": runs})
         return
@@ -47,7 +47,10 @@ def subgraph(
     sources: Sources = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show all concepts within so many hops of a visit's diagnoses, and all edges among them."""
+    """Show the knowledge around one visit.
+
+    That is all concepts within so many hops of its diagnoses' concepts, and all edges among them.
+    """
     from graphdb.subgraph import visit_subgraph
 
     with working(context.obj) as (graph, _):

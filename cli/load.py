@@ -78,7 +78,7 @@ def concept_map(context: typer.Context, file: File, name: SourceName = None, as_
 
 
 def unload(context: typer.Context, name: str, as_json: AsJson = False) -> None:
-    """Remove one load from the graph, by the name that `kg status` shows."""
+    """Remove a load from the graph, by its name."""
     from graphdb import loading
 
     with working(context.obj) as (graph, progress):

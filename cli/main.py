@@ -1,5 +1,6 @@
 """The entry point."""
 
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -39,6 +40,8 @@ def choose_home(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")  # PyG's import, not the user's doing
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="kg")
     except (GraphError, RunError, OSError) as error:

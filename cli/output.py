@@ -42,7 +42,10 @@ def print_table(rows: Sequence[Mapping[str, Any]], title: str | None = None) -> 
         table.add_row(*(Text(printable(_cell(value))) for value in row.values()))
     if title:
         say("", title)
-    Console(width=None if sys.stdout.isatty() else _UNWRAPPED).print(table)
+    console = Console(width=None if sys.stdout.isatty() else _UNWRAPPED)
+    with console.capture() as drawn:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in drawn.get().splitlines()))
 
 
 def counted(counts: Mapping[str, int]) -> str:

@@ -44,7 +44,7 @@ def train(
 
 
 def evaluate(context: typer.Context, name: RunName, as_json: AsJson = False) -> None:
-    """Show a run's metrics on the test split, beside the frequency baseline's."""
+    """Show a run's test metrics beside the frequency baseline's."""
     run = Runs(context.obj.folder("runs")).open(name)
     if as_json:
         print_json(run.report())
@@ -65,7 +65,7 @@ def writeback(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write a run's predictions, attention or denoised edges into the graph."""
+    """Write a run's results into the graph."""
     if remove:
         _remove(context.obj, name, as_json)
         return

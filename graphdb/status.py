@@ -11,8 +11,8 @@ class GraphStatus:
     loads: list[Row]
     coverage: list[Row]
     """For each cohort and kind of code, how many codes and records reach the knowledge graph."""
-    written_back: dict[str, str]
-    """The status of each run that has results in the graph."""
+    runs: list[Row]
+    """Those that have results in the graph."""
 
 
 def graph_status(graph: Graph) -> GraphStatus:
@@ -22,5 +22,5 @@ def graph_status(graph: Graph) -> GraphStatus:
             for load in Catalog(graph).loads.values()
         ],
         graph.read("extract/coverage"),
-        {run["name"]: run["status"] for run in graph.read("writeback/runs")},
+        graph.read("writeback/runs"),
     )

@@ -21,7 +21,9 @@ from ml.models.frequency import Frequency
 from ml.models.model import Model, Settings
 from ml.runs import FORMAT_VERSION, Run, Runs
 from ml.tasks import TASKS, Fold, Task
-from ml.trainer import Epoch, Progress, best_of, choose_device, fit
+from ml.trainer import Epoch, Progress, best_of, choose_device, fit, silent
+
+_FEW_CASES = 100
 
 
 class Store(Protocol):
@@ -67,7 +69,7 @@ class Experiment:
     def settings(self) -> Settings:
         return replace(MODELS[self.model].presets[self.preset], **self.changes)
 
-    def run(self, store: Store, runs: Runs, name: str | None, progress: Progress) -> Run:
+    def run(self, store: Store, runs: Runs, name: str | None = None, progress: Progress = silent) -> Run:
         if name is not None:
             runs.require_free(name)
         start = time.perf_counter()
@@ -126,10 +128,11 @@ def _measure(model: Model, task: Task, epochs: list[Epoch]) -> dict[str, Any]:
     """The baseline gets the whole task, even where the model's preset narrows the vocabulary."""
     ranked, truth = rankings_and_truth(model, Fold.TEST)
     baseline = Frequency(task, _no_knowledge(task), Settings())
-    unknown = float(np.isin(truth.indices, model.task.vocabulary, invert=True).mean())
-    notes = [f"{unknown:.1%} of the test labels are outside the model's vocabulary and count as misses."] * (
-        unknown > 0
-    )
+    notes = []
+    if len(ranked) < _FEW_CASES:
+        notes.append(f"With only {len(ranked)} test cases, these figures are rough.")
+    if unknown := np.isin(truth.indices, model.task.vocabulary, invert=True).sum():
+        notes.append(f"{unknown:,} of {truth.nnz:,} test labels are not in the vocabulary, and count as misses.")
     if model.settings.reach and not model.edges_used:
         notes.append("No edge reaches this cohort's codes, so the model learned without knowledge. See `kg status`.")
     return {

@@ -16,8 +16,6 @@ from ml.models.model import Model
 from ml.tasks import Fold
 
 LARGE_COHORT = 2_000
-NEGLIGIBLE = 0.01
-"""An edge with less than this share of its visit's strongest attention explains nothing, and is never shown."""
 ADDED_PREDICATE = "SUGGESTED_BY_MODEL"
 
 
@@ -54,9 +52,9 @@ def findings(model: Model, bounds: Bounds) -> tuple[list[EdgeTable], list[str]]:
     if isinstance(model, Har):
         attended, left_out = _attention(model, patients, rankings, bounds.attended)
         tables.append(EdgeTable("ATTENDS", "codes", "concepts", attended))
-        notes += [
-            f"Left out {left_out:,} attended edges, negligible or past the top {bounds.attended} (--attended)."
-        ] * (left_out > 0)
+        notes += [f"Left out {left_out:,} attended edges past each visit's top {bounds.attended} (--attended)."] * (
+            left_out > 0
+        )
     if isinstance(model, DiffKg):
         tables += _denoised(model)
     return tables, notes
@@ -79,11 +77,9 @@ def _attention(model: Har, patients: Indices, rankings: pd.DataFrame, most: int)
     predicted = rankings.merge(pd.DataFrame({"end": task.vocabulary[codes], "concept": concepts}))
     predicted_pairs = pd.Index(np.unique(predicted["start"] * graph.num_nodes + predicted["concept"]))
     parts, total = [], 0
-    for batch in in_batches(patients):
-        edges = model.attention(batch)
+    for batch in in_batches(model, patients):
+        edges = model.attention(batch).sort_values(["visit", "weight"], ascending=[True, False])
         total += len(edges)
-        edges = edges[edges["weight"] > NEGLIGIBLE * edges.groupby("visit")["weight"].transform("max")]
-        edges = edges.sort_values(["visit", "weight"], ascending=[True, False])
         leads = predicted_pairs.get_indexer(edges["visit"] * graph.num_nodes + edges["concept"]) >= 0
         strongest = edges.groupby("visit").cumcount() < most
         parts.append(edges[strongest | (leads & (edges.groupby(["visit", leads]).cumcount() < most))])

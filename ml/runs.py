@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
@@ -60,20 +60,20 @@ class Runs:
     def __iter__(self) -> Iterator[Run]:
         return (Run(path) for path in sorted(self.folder.iterdir()) if path.is_dir() and _NAME.fullmatch(path.name))
 
-    def listing(self, written_back: Mapping[str, str]) -> list[dict[str, Any]]:
-        """A row for each run, given the status of those that the graph holds, whose folders may be elsewhere."""
-        rows = {name: {"note": "its folder is not in this home"} for name in written_back}
+    def listing(self, in_graph: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+        """A row for each run here or in the graph. A name can be used again, so the start tells two runs apart."""
+        rows = {
+            (run["name"], run["started"]): {**run, "written_back": run["status"], "note": "it has no folder here"}
+            for run in in_graph
+        }
         for run in self:
             try:
-                rows[run.name] = run.config
+                key = run.name, run.config["started"]
+                rows[key] = rows.get(key, {}) | run.config | {"name": run.name, "note": None}
             except RunError as error:
-                rows[run.name] = {"note": str(error)}
-        return [
-            {"name": name}
-            | {key: row.get(key) for key in ("model", "task", "cohort", "started")}
-            | {"written_back": written_back.get(name), "note": row.get("note")}
-            for name, row in sorted(rows.items())
-        ]
+                rows[run.name, ""] = {"name": run.name, "note": str(error)}
+        columns = "name", "model", "task", "cohort", "started", "written_back", "note"
+        return [{column: rows[key].get(column) for column in columns} for key in sorted(rows)]
 
     def open(self, name: str) -> Run:
         runs = {run.name: run for run in self}

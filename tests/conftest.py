@@ -49,10 +49,15 @@ def account(request):
         server = request.getfixturevalue("local_server")
         yield server.running().uri, server.password
         return
+    from docker.errors import DockerException
     from testcontainers.community.neo4j import Neo4jContainer
 
     image = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]["neo4j"]["image"]
-    with Neo4jContainer(image, password=secrets.token_hex(16)) as container:
+    try:
+        container = Neo4jContainer(image, password=secrets.token_hex(16))
+    except DockerException as error:
+        pytest.exit(f"--docker needs a Docker engine: {error}", returncode=2)
+    with container:
         yield container.get_connection_url(), container.password
 
 

@@ -1,6 +1,7 @@
 // A patient's predicted diagnoses, each with the strongest attended edges behind it.
 // `link` says how close those are: they lead 'to it', or start 'from it' where the visit has that code already.
 // Failing both they are the strongest of the 'whole visit', which shaped all of its predictions alike.
+// An edge with under a hundredth of the strongest one's weight explains nothing, and is passed over.
 // $run: the name of a HAR run
 // $patient: the patient's id
 // $visit = last: the visit after which the prediction is made
@@ -16,9 +17,9 @@ WITH visit, COLLECT {
   MATCH (code)-[attends:ATTENDS {run: $run, visit: visit.id}]->(concept) USING INDEX SEEK attends:ATTENDS(run, visit)
   WITH code, concept, attends, CASE WHEN attends.inverse THEN [concept, code] ELSE [code, concept] END AS ends
   WITH code, concept, attends, ends[0].name + ' -' + attends.predicate + '-> ' + ends[1].name AS triple
-  RETURN {code: code, concept: concept, text: triple + ' (' + toString(round(attends.weight, 4)) + ')'}
-  ORDER BY attends.weight DESC
-} AS attended
+  RETURN {code: code, concept: concept, triple: triple, weight: attends.weight} ORDER BY attends.weight DESC
+} AS edges
+WITH visit, history, [edge IN edges WHERE edge.weight >= edges[0].weight / 100] AS attended
 MATCH (visit)-[predicted:PREDICTED {run: $run}]->(diagnosis)
 WHERE predicted.rank <= toInteger($top)
 WITH predicted, diagnosis, history, head([choice IN [
@@ -28,5 +29,5 @@ WITH predicted, diagnosis, history, head([choice IN [
 ] WHERE choice.edges <> []]) AS closest
 RETURN predicted.rank AS rank, diagnosis.code AS code, diagnosis.name AS diagnosis, predicted.score AS score,
        diagnosis IN history AS had_before, coalesce(closest.link, 'none') AS link,
-       [edge IN coalesce(closest.edges, [])[..2] | edge.text] AS attended
+       [edge IN coalesce(closest.edges, [])[..2] | edge.triple + ' (' + round(edge.weight, 4) + ')'] AS attended
 ORDER BY rank

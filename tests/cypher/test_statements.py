@@ -20,20 +20,17 @@ def test_a_saved_query_declares_exactly_the_parameters_that_it_uses(saved):
     assert set(saved.parameters) == set(re.findall(r"\$(\w+)", body))
 
 
-def scans_in_a_loop(plan, in_loop=False):
-    operator = plan["operatorType"]
-    found = [operator] if in_loop and "Scan" in operator else []
-    for place, child in enumerate(plan.get("children", [])):
-        found += scans_in_a_loop(child, in_loop or (place == 1 and re.search("Apply|Foreach", operator)))
-    return found
+@pytest.mark.parametrize("path", PATHS)
+def test_no_lookup_is_left_to_stale_statistics(path):
+    body = re.sub(r"//.*", "", cypher.query(path).text)
+    assert not re.search(r"USING INDEX (?!SEEK)|UNWIND[\s\S]*MERGE", body)
 
 
-def test_the_server_finds_nothing_deprecated_and_plans_no_scan_for_each_row(graph, account):
-    with graph.sole_writer():
+def test_the_server_compiles_every_statement_and_finds_nothing_deprecated(graph, account):
+    with graph.sole_writer():  # which creates the indexes
         pass
-    with neo4j.GraphDatabase.driver(account[0], auth=("neo4j", account[1])) as driver, driver.session() as session:
+    driver = neo4j.GraphDatabase.driver(account[0], auth=("neo4j", account[1]))
+    with driver, driver.session(notifications_disabled_classifications=["GENERIC", "UNRECOGNIZED"]) as session:
         for path in PATHS:
-            summary = session.run(f"EXPLAIN {cypher.query(path).text}").consume()
-            assert scans_in_a_loop(summary.plan) == [], path
-            statuses = summary.gql_status_objects
+            statuses = session.run(f"EXPLAIN {cypher.query(path).text}").consume().gql_status_objects
             assert [s.status_description for s in statuses if s.raw_classification == "DEPRECATION"] == [], path

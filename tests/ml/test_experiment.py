@@ -23,10 +23,6 @@ RECIPES = [(name, task, preset) for name, kind in MODELS.items() for task in kin
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
 
 
-def quiet(activity, done, total):
-    pass
-
-
 @pytest.fixture
 def runs(tmp_path):
     return Runs(tmp_path)
@@ -35,9 +31,8 @@ def runs(tmp_path):
 @pytest.fixture
 def train(runs):
     def train(model, world=None, *, task=None, preset="default", name=None, seed=0, device="cpu", **changes):
-        changes = {"epochs": 2} | changes if model in LEARNERS else changes
-        experiment = Experiment(model, task or MODELS[model].tasks[0], preset, seed, device, changes)
-        return experiment.run(world or random_world(patients=60), runs, name, quiet)
+        experiment = Experiment(model, task or MODELS[model].tasks[0], preset, seed, device, {"epochs": 2} | changes)
+        return experiment.run(world or random_world(patients=60), runs, name)
 
     return train
 
@@ -91,7 +86,7 @@ def test_the_paper_preset_drops_unmapped_codes_but_is_measured_on_all(train):
 
 def test_training_stops_after_its_patience_and_keeps_the_best_epoch():
     model = build("lstm", random_world(patients=200, codes=40), epochs=100, patience=3)
-    epochs = fit(model, quiet)
+    epochs = fit(model)
     best = best_of(epochs)
     assert len(epochs) == best.number + 3
     assert ranking_metrics(*rankings_and_truth(model, Fold.VALIDATION))["precision@10"] == best.validation
@@ -136,7 +131,13 @@ def test_a_newer_or_damaged_run_is_refused_and_does_not_hide_the_others(train, r
     newer, damaged, _ = (train("frequency", name=name) for name in "abc")
     (newer.folder / "config.json").write_text(json.dumps({"format": 99}))
     (damaged.folder / "config.json").write_text("{")
-    notes = [row["note"] for row in runs.listing({})]
+    notes = [row["note"] for row in runs.listing([])]
     assert "format 99" in notes[0]
     assert "Cannot read" in notes[1]
     assert notes[2] is None
+
+
+def test_results_of_an_earlier_run_of_the_same_name_are_not_taken_for_this_ones(train, runs):
+    train("frequency", name="r")
+    rows = runs.listing([{"name": "r", "started": "2020-01-01T00:00:00+00:00", "status": "complete"}])
+    assert [(row["written_back"], row["note"]) for row in rows] == [("complete", "it has no folder here"), (None, None)]
