@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from cli import db, demo, explore, load, runs
+from cli.output import aside
 from graphdb.errors import GraphError
 from graphdb.home import Home
 from ml.errors import RunError
@@ -44,8 +45,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="kg")
-    except (GraphError, RunError, OSError) as error:
-        from cli.output import printable
-
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
+    except Exception as error:
+        if _follows_ctrl_c(error):
+            sys.exit(130)
+        if not isinstance(error, GraphError | RunError | OSError):
+            raise
+        aside(f"Error: {error}")
         sys.exit(1)
+
+
+def _follows_ctrl_c(error: BaseException | None) -> bool:
+    """The Neo4j driver can fail in its own way while it cleans up after one."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _follows_ctrl_c(error.__context__))

@@ -28,7 +28,7 @@ class Question:
     @classmethod
     def of(cls, name_or_cypher: str, parameters: Mapping[str, Any]) -> Self:
         """One word names a saved query, whose parameters are checked and filled up with their defaults."""
-        if not re.fullmatch(r"[\w-]+", name_or_cypher):
+        if not re.fullmatch(r"[\w-]*", name_or_cypher):
             return cls(name_or_cypher, parameters)
         saved, name = saved_queries(), name_or_cypher.lower().replace("-", "_")
         if name not in saved:

@@ -151,4 +151,9 @@ class Stage:
 def open_stage(progress: Progress = silent) -> Iterator[Stage]:
     """What outgrows memory spills to a private folder that goes with the stage."""
     with TemporaryDirectory(prefix="medkg-") as spill, duckdb.connect(config={"temp_directory": spill}) as db:
-        yield Stage(db, progress)
+        try:
+            yield Stage(db, progress)
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # how DuckDB reports Ctrl-C
+                raise KeyboardInterrupt from error
+            raise

@@ -1,3 +1,4 @@
+import signal
 import socket
 import subprocess
 import sys
@@ -67,6 +68,22 @@ def test_mistakes_about_the_data(kg, graph, file):
 )
 def test_mistakes_in_options(kg, command, message):
     assert message in kg.error(*command.split())
+
+
+def test_an_empty_query(kg):
+    assert "There is no saved query ''" in kg.error("query", "")
+
+
+def test_ctrl_c_during_a_query_ends_it_quietly(kg, graph):
+    slow = "UNWIND range(1, 30000) AS a UNWIND range(1, 3000) AS b RETURN sum(a % b) AS slow"
+    # A test run in the background hands down a SIGINT that is ignored.
+    script = "import signal, cli.main; signal.signal(signal.SIGINT, signal.default_int_handler); cli.main.main()"
+    command = [sys.executable, "-c", script, "query", slow]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and slow not in [row["currentQuery"] for row in kg.query("SHOW TRANSACTIONS")]:
+            pass
+        process.send_signal(signal.SIGINT)
+        assert (process.communicate(), process.returncode) == (("", ""), 130)
 
 
 def test_a_parameter_is_text_unless_it_is_given_as_json(kg, graph):
