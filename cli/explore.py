@@ -58,7 +58,10 @@ def subgraph(
     if as_json:
         print_json(vars(found))
         return
-    say(f"{len(found.nodes):,} concepts and {len(found.edges):,} edges around the {len(found.seeds)} of visit {visit}.")
+    say(
+        f"Visit {visit}: "
+        + counted({"seeds": len(found.seeds), "concepts": len(found.nodes), "edges": len(found.edges)})
+    )
     edges = found.edges[: _TABLE_ROWS + 1]
     _print_rows([dict(zip(("subject", "predicate", "object"), edge, strict=True)) for edge in edges])
 

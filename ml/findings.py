@@ -52,9 +52,8 @@ def findings(model: Model, bounds: Bounds) -> tuple[list[EdgeTable], list[str]]:
     if isinstance(model, Har):
         attended, left_out = _attention(model, patients, rankings, bounds.attended)
         tables.append(EdgeTable("ATTENDS", "codes", "concepts", attended))
-        notes += [f"Left out {left_out:,} attended edges past each visit's top {bounds.attended} (--attended)."] * (
-            left_out > 0
-        )
+        if left_out:
+            notes.append(f"Left out {left_out:,} attended edges past each visit's top {bounds.attended} (--attended).")
     if isinstance(model, DiffKg):
         tables += _denoised(model)
     return tables, notes

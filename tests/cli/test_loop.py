@@ -119,6 +119,16 @@ def test_diffkgs_recommendations_and_denoised_edges(kg, graph):
     ]  # fmt: skip
     around = kg.query("denoised", run="r", code="Lisinopril")
     assert ("lisinopril", "TREATS") in [(row["subject"], row["predicate"]) for row in around]
+    assert [row["in_source"] for row in around] == [row["status"] != "added" for row in around]
+
+
+@pytest.mark.parametrize("model", ["har", "lstm", "diffkg --task topn", "frequency --task topn"])
+def test_a_run_without_knowledge_writes_back_its_rankings_alone(kg, model):
+    kg("unload", "generated_graph")
+    kg("train", *model.split(), "--run", "r", "--epochs", 1)
+    written = kg.json("writeback", "r")["written"]
+    assert [kind for kind, count in written.items() if count] == ["RECOMMENDED" if "topn" in model else "PREDICTED"]
+    assert len(kg.query("patients", run="r", limit=1000)) == 80
 
 
 def test_writing_back_is_repeatable_and_removable_run_by_run(kg, graph):
