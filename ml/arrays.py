@@ -23,6 +23,11 @@ def offsets(lengths: ArrayLike) -> Indices:
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
 
 
+def chunks(items: Indices, size: int) -> list[Indices]:
+    """The last may be shorter."""
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
 def incidence(rows: Indices, columns: Indices, shape: tuple[int, int]) -> sparse.csr_array:
     """A matrix of zeros with a one at each (row, column), however often that is listed."""
     return sparse.csr_array((np.ones(len(rows), bool), (rows, columns)), shape).astype(np.float32)

@@ -43,11 +43,10 @@ class GraphStore:
         self._graph = graph
         self._catalog = Catalog(graph)
         self._cohort = self._catalog.cohort(cohort)
-        self._sources = sources
+        self._sources = [load.name for load in self._catalog.complete("knowledge", sources)]
 
     def cohort(self) -> Cohort:
-        sources = [load.name for load in self._catalog.complete("knowledge", self._sources)]
-        tables = read_cohort(self._graph, self._cohort.name, sources)
+        tables = read_cohort(self._graph, self._cohort.name, self._sources)
         visits, codes = tables.visits, tables.codes
         patients = visits.groupby("patient", sort=False).size()
         columns = pd.Index(codes["element"]).get_indexer(list(chain.from_iterable(visits["codes"])))
@@ -62,8 +61,7 @@ class GraphStore:
         )
 
     def edges(self, concepts: Sequence[str], reach: Reach) -> Iterator[Edge]:
-        sources = [load.name for load in self._catalog.complete("knowledge", self._sources)]
-        scope = Scope(sources, reach.fan_out, reach.predicates, concepts if reach.mapped_only else None)
+        scope = Scope(self._sources, reach.fan_out, reach.predicates, concepts if reach.mapped_only else None)
         for concept, neighbourhood in Neighbourhoods(self._graph, scope).around(concepts, reach.hops).items():
             for neighbour, predicate, is_subject in zip(*neighbourhood, strict=True):
                 yield neighbour, predicate, concept, not is_subject
@@ -96,7 +94,7 @@ def write_back(graph: Graph, run: Run, bounds: Bounds | None = None, progress: P
     nodes = {
         "patients": cohort.patients,
         "visits": cohort.visits,
-        "codes": cohort.codes[["kind", "system", "code"]].to_numpy().tolist(),
+        "codes": cohort.code_keys.tolist(),
         "concepts": model.knowledge.graph.concepts,
     }
     metrics = run.read("metrics")

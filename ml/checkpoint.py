@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import safetensors.torch
 import torch
 from safetensors import SafetensorError
@@ -18,12 +17,10 @@ from ml.models.model import Model
 from ml.runs import Run
 from ml.tasks import TASKS
 
-_CODE_KEY = ["kind", "system", "code"]
-
 
 def save(model: Model, run: Run) -> None:
     task, graph = model.task, model.knowledge.graph
-    codes = task.cohort.codes.iloc[task.vocabulary][_CODE_KEY].to_numpy().tolist()
+    codes = task.cohort.code_keys[task.vocabulary].tolist()
     run.write("vocabulary", {"codes": codes, "concepts": graph.concepts, "predicates": graph.predicates})
     inputs = {
         "folds": torch.from_numpy(task.folds).to(torch.int8),
@@ -38,7 +35,7 @@ def save(model: Model, run: Run) -> None:
 def restore(run: Run, cohort: Cohort) -> Model:
     """The run's model, on the CPU, bound again to the cohort that it was trained on."""
     config, names, inputs = run.config, run.read("vocabulary"), _tensors(run, "inputs.safetensors")
-    vocabulary = pd.MultiIndex.from_frame(cohort.codes[_CODE_KEY]).get_indexer(list(map(tuple, names["codes"])))
+    vocabulary = cohort.code_keys.get_indexer(list(map(tuple, names["codes"])))
     task = TASKS[config["task"]](cohort, inputs["folds"].long().numpy(), vocabulary)
     graph = Data(
         edge_index=inputs["edge_index"],

@@ -28,6 +28,11 @@ class Cohort:
     def first_visits(self) -> Indices:
         return offsets(self.visit_counts)[:-1]
 
+    @cached_property
+    def code_keys(self) -> pd.MultiIndex:
+        """(kind, system, code), which names a code outside this cohort."""
+        return pd.MultiIndex.from_frame(self.codes[["kind", "system", "code"]])
+
     def visits_of(self, patients: Indices) -> Indices:
         return spans(self.first_visits[patients], self.visit_counts[patients])
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from ml.arrays import Indices
+from ml.arrays import Indices, chunks
 from ml.metrics import CUTOFFS, NO_CODE
 from ml.models.model import Model
 from ml.models.sparse import on_device
@@ -24,8 +24,7 @@ class Rankings(NamedTuple):
 
 def in_batches(model: Model, patients: Indices) -> list[Indices]:
     """No larger than in training, so that whatever fitted in memory then does now."""
-    size = min(model.settings.batch, _MOST_PATIENTS_AT_ONCE)
-    return np.split(patients, range(size, len(patients), size))
+    return chunks(patients, min(model.settings.batch, _MOST_PATIENTS_AT_ONCE))
 
 
 @torch.no_grad()

@@ -83,7 +83,7 @@ def _attention(model: Har, patients: Indices, rankings: pd.DataFrame, most: int)
         strongest = edges.groupby("visit").cumcount() < most
         parts.append(edges[strongest | (leads & (edges.groupby(["visit", leads]).cumcount() < most))])
     edges = pd.concat(parts, ignore_index=True)
-    backward, predicates = np.divmod(edges["relation"], max(len(graph.predicates), 1))
+    backward, predicates = model.knowledge.decode(edges["relation"].to_numpy())
     table = edges[["weight", "relation_weight", "node_weight"]].assign(
         start=task.vocabulary[edges["code"]],
         end=edges["concept"],

@@ -10,7 +10,7 @@ import torch
 from scipy import sparse
 from torch_geometric.data import Data
 
-from ml.arrays import incidence, owners
+from ml.arrays import Indices, incidence, owners
 
 Edge = tuple[str, str, str, bool]
 """source, predicate, target, and whether it runs against its triple, from object to subject"""
@@ -67,3 +67,17 @@ class Knowledge:
     def relations(self) -> int:
         """The number of edge types."""
         return 2 * len(self.graph.predicates)
+
+    def decode(self, edge_types: Indices) -> tuple[Indices, Indices]:
+        """Whether each runs from object to subject, and its predicate."""
+        return np.divmod(edge_types, max(len(self.graph.predicates), 1))
+
+    @property
+    def is_codeless(self) -> np.ndarray:
+        """For each concept, whether no code maps to it."""
+        return np.asarray(self.links.sum(axis=0) == 0)
+
+    def stand_ins(self, own: Indices) -> sparse.csr_array:
+        """concepts x (the vocabulary, then `own`): a concept's codes stand for it, and each of `own` for itself."""
+        themselves = incidence(own, np.arange(len(own)), (self.graph.num_nodes, len(own)))
+        return sparse.hstack([self.links.T, themselves], "csr")

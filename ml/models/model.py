@@ -5,11 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ml.arrays import Indices
+from ml.arrays import Indices, chunks
 from ml.knowledge import Knowledge, Reach
 from ml.tasks import Task
 
@@ -58,4 +57,4 @@ class Model(nn.Module, ABC):
 
 def shuffled_batches(count: int, size: int) -> list[Indices]:
     """Drawn from torch's generator, so that one seed fixes the whole run."""
-    return np.split(torch.randperm(count).numpy(), range(size, count, size)) if count else []
+    return chunks(torch.randperm(count).numpy(), size)

@@ -1,6 +1,5 @@
 """Next-visit models: an encoder makes a vector of each visit, and a backbone follows them through time."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,7 +10,7 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ml.arrays import Indices, offsets, owners, spans
+from ml.arrays import Indices, chunks, offsets, owners, spans
 from ml.knowledge import Knowledge
 from ml.models.backbones import BACKBONES, Memory
 from ml.models.model import Model, Settings, shuffled_batches
@@ -98,8 +97,9 @@ class SequenceModel(Model):
         patients, size = self.task.patients(Fold.TRAIN), self.settings.batch
         for pool in shuffled_batches(len(patients), size * self.settings.sorted_batches):
             ordered = patients[pool][np.argsort(self.task.cohort.visit_counts[patients[pool]], kind="stable")]
-            for batch in torch.randperm(math.ceil(len(pool) / size)).tolist():
-                yield self.loss(ordered[batch * size : (batch + 1) * size])
+            batches = chunks(ordered, size)
+            for turn in torch.randperm(len(batches)).tolist():
+                yield self.loss(batches[turn])
 
     def scores(self, batches: list[Indices]) -> Iterator[Tensor]:
         for patients in batches:

@@ -27,14 +27,13 @@ class ItemGraph:
         """Put the codes that map to a concept in its place, and keep the other concepts that have the most edges."""
         items, size = knowledge.links.shape
         predicates = len(knowledge.graph.predicates)
-        backward, predicate = np.divmod(knowledge.graph.edge_type.numpy(), max(predicates, 1))
+        backward, predicate = knowledge.decode(knowledge.graph.edge_type.numpy())
         ends = knowledge.graph.edge_index.numpy()
         subjects, objects = np.where(backward, ends[::-1], ends)
 
-        degrees = np.bincount(ends.ravel(), minlength=size) * (knowledge.links.sum(axis=0) == 0)
+        degrees = np.bincount(ends.ravel(), minlength=size) * knowledge.is_codeless
         concepts = np.sort(np.argsort(-degrees, kind="stable")[: min(most_concepts, np.count_nonzero(degrees))])
-        themselves = incidence(concepts, np.arange(len(concepts)), (size, len(concepts)))
-        entities = sparse.hstack([knowledge.links.T, themselves], "csr")
+        entities = knowledge.stand_ins(concepts)
 
         triples = np.stack([subjects, predicate, objects])
         for end in (0, 2):

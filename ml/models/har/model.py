@@ -8,7 +8,7 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from ml.arrays import Indices, incidence, offsets, owners, row_means, spans
+from ml.arrays import Indices, offsets, owners, row_means, spans
 from ml.knowledge import Knowledge, Reach
 from ml.models.har.layer import Attention, HarLayer, ReadyLayer, sum_ready_messages
 from ml.models.har.plan import Hop, Incoming, in_blocks
@@ -54,9 +54,8 @@ class Har(SequenceModel):
         super().__init__(task, knowledge, settings)
         self.graph = Incoming.of(knowledge)
         self.shares = row_means(knowledge.links)
-        codeless = np.flatnonzero(knowledge.links.sum(axis=0) == 0)
-        own_rows = incidence(codeless, np.arange(len(codeless)), (knowledge.graph.num_nodes, len(codeless)))
-        self.origins = row_means(sparse.hstack([knowledge.links.T, own_rows], "csr"))
+        codeless = np.flatnonzero(knowledge.is_codeless)
+        self.origins = row_means(knowledge.stand_ins(codeless))
         self.concepts = nn.Parameter(self.initial_embeddings(len(codeless)))
         self.relations = nn.Parameter(self.initial_embeddings(knowledge.relations))
         self.layers = nn.ModuleList(
