@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from cli import db, demo, explore, load, runs
+from cli import db, demo, explore, load, runs, status
 from cli.output import aside
 from graphdb.errors import GraphError
 from graphdb.home import Home
@@ -20,7 +20,7 @@ app.add_typer(db.app, name="db")
 app.add_typer(load.app, name="load")
 for command in (
     load.unload,
-    explore.status,
+    status.status,
     explore.subgraph,
     explore.query,
     runs.train,

@@ -5,18 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from graphdb import writeback, writers
+from graphdb import writeback
 from graphdb.bulk import BulkWriter
 from graphdb.catalog import Catalog, Load
 from graphdb.connection import Graph
 from graphdb.errors import GraphError
+from graphdb.mapping import derive
 from graphdb.progress import Progress, silent
 from graphdb.schema import OWN_TYPES
 from graphdb.sources import Source
 from graphdb.sources.stage import FileSummary, Stage, open_stage
-
-_TABLES = {"cohort": ("patients", "visits", "codes", "records"), "knowledge": ("concepts", "edges"), "map": ("links",)}
-_WRITERS = {"cohort": writers.write_cohort, "knowledge": writers.write_knowledge, "map": writers.write_map}
+from graphdb.writers import TABLES, WRITERS
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def load(
     with open_stage(progress) as stage:
         source.read(stage)
         files = stage.summaries()
-        counts = {table: stage.value(f"SELECT count(*) FROM {table}") for table in _TABLES[source.kind]}
+        counts = {table: stage.value(f"SELECT count(*) FROM {table}") for table in TABLES[source.kind]}
         if not all(counts.values()):
             raise GraphError(f"{source.path} has no rows of data, so nothing was loaded.")
         new = Load(name, source.kind, _digest(stage, source.kind), counts)
@@ -66,7 +65,7 @@ def unload(graph: Graph, name: str, progress: Progress = silent) -> list[str]:
         if name not in loads:
             raise GraphError(f"Nothing named {name!r} is loaded. Loaded: {', '.join(loads) or 'nothing'}.")
         notes = _remove(graph, loads[name], progress)
-        _derive(graph, progress)
+        derive(graph, progress)
         graph.write("load/forget", load=name)
         return notes
 
@@ -80,8 +79,8 @@ def _install(graph: Graph, stage: Stage, new: Load, progress: Progress) -> str:
     if old:
         stage.notes += _remove(graph, old, progress)
     Load(new.name, new.kind).record(graph)
-    _WRITERS[new.kind](BulkWriter(graph, progress), stage, new.name)
-    _derive(graph, progress)
+    WRITERS[new.kind](BulkWriter(graph, progress), stage, new.name)
+    derive(graph, progress)
     new.record(graph)
     return "replaced" if old and old.digest else "loaded"
 
@@ -100,16 +99,10 @@ def _remove(graph: Graph, old: Load, progress: Progress) -> list[str]:
     return [f"The results of run {run} rested on {old.name} and left the graph. Its folder stays." for run in runs]
 
 
-def _derive(graph: Graph, progress: Progress) -> None:
-    progress("Linking codes to concepts", 0, None)
-    for step in ("derive_links", "delete_unclaimed", "derive_concepts", "derive_code_names"):
-        graph.write(f"load/{step}")
-
-
 def _digest(stage: Stage, kind: str) -> str:
     """A fingerprint of the cleaned tables that ignores the order of rows."""
     sums = [
         stage.value(f"SELECT sum(md5_number_lower(json_array(*COLUMNS(*))::VARCHAR)) FROM {table}")
-        for table in _TABLES[kind]
+        for table in TABLES[kind]
     ]
     return hashlib.sha256(repr(sums).encode()).hexdigest()[:32]
