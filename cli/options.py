@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
-from typing import Annotated
+import json
+from typing import Annotated, Any
 
 import typer
 
@@ -18,3 +19,15 @@ def pairs(option: str, given: list[str] | None) -> dict[str, str]:
         if not (key and equals):
             raise typer.BadParameter(f"{key!r} must be written as KEY=VALUE.", param_hint=option)
     return {key: value for key, _, value in parts}
+
+
+def settings_of(given: list[str] | None) -> dict[str, Any]:
+    """The values of --set: numbers, true, false and null as in JSON, and anything else as text."""
+    return {name.replace("-", "_"): _json_or_text(value) for name, value in pairs("--set", given).items()}
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cli.options import AsJson, Cohort, Sources
+from cli.options import AsJson, Cohort, Sources, settings_of
 from cli.output import counted, print_json, print_table, say
 from cli.progress import working
 from graphdb.home import Home
@@ -28,6 +28,7 @@ def train(
     sources: Sources = None,
     backbone: Annotated[str | None, typer.Option(help="HAR's temporal model: lstm.")] = None,
     hops: Annotated[int | None, typer.Option(min=1, max=3, help="How far HAR looks, and its layers.")] = None,
+    settings: Annotated[list[str] | None, typer.Option("--set", help="Any setting of the model: NAME=VALUE")] = None,
     device: Annotated[str | None, typer.Option(help="cpu, cuda or cuda:N. Default: CUDA where there is one.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -35,7 +36,7 @@ def train(
     from ml.experiment import Experiment
 
     given = {"epochs": epochs, "backbone": backbone, "hops": hops}
-    changes = {name: value for name, value in given.items() if value is not None}
+    changes = {name: value for name, value in given.items() if value is not None} | settings_of(settings)
     trained = run_experiment(context.obj, Experiment(model, task, preset, seed, device, changes), run, cohort, sources)
     if as_json:
         print_json(trained.report())

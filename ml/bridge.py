@@ -7,18 +7,19 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 import torch
+from scipy import sparse
 from torch_geometric.data import Data
 
 from graphdb import writeback
 from graphdb.catalog import Catalog
 from graphdb.connection import Graph
-from graphdb.extraction import read_cohort
+from graphdb.extraction import CohortTables, read_cohort
 from graphdb.neighbourhoods import Neighbourhoods, Scope
 from graphdb.progress import Progress, silent
 from graphdb.subgraph import visit_subgraph
 from ml import checkpoint
 from ml.arrays import incidence, owners
-from ml.cohort import Cohort
+from ml.cohort import SEVERITIES, Cohort
 from ml.findings import Bounds, findings
 from ml.knowledge import Edge, Reach, concept_graph
 from ml.runs import Run
@@ -46,19 +47,7 @@ class GraphStore:
         self._sources = [load.name for load in self._catalog.complete("knowledge", sources)]
 
     def cohort(self) -> Cohort:
-        tables = read_cohort(self._graph, self._cohort.name, self._sources)
-        visits, codes = tables.visits, tables.codes
-        patients = visits.groupby("patient", sort=False).size()
-        columns = pd.Index(codes["element"]).get_indexer(list(chain.from_iterable(visits["codes"])))
-        records = incidence(owners(visits["codes"].map(len).to_numpy()), columns, (len(visits), len(codes)))
-        return Cohort(
-            self._cohort.name,
-            patients.index.tolist(),
-            patients.to_numpy(np.int64),
-            visits["visit"].tolist(),
-            codes,
-            records,
-        )
+        return _in_memory(self._cohort.name, read_cohort(self._graph, self._cohort.name, self._sources))
 
     def edges(self, concepts: Sequence[str], reach: Reach) -> Iterator[Edge]:
         scope = Scope(self._sources, reach.fan_out, reach.predicates, concepts if reach.mapped_only else None)
@@ -73,6 +62,24 @@ class GraphStore:
         fingerprint = {load.name: str(load.digest) for load in loads}
         Catalog(self._graph).require_unchanged(fingerprint, "this command began", "Run it again.")
         return fingerprint
+
+
+def _in_memory(name: str, tables: CohortTables) -> Cohort:
+    visits, codes, pairs = tables.visits, tables.codes, tables.interactions
+    patients, place = visits.groupby("patient", sort=False), pd.Index(codes["element"]).get_indexer
+    rows, columns = owners(visits["codes"].map(len).to_numpy()), place(list(chain.from_iterable(visits["codes"])))
+    levels = pd.Index(SEVERITIES).get_indexer(pairs["severity"]).astype(np.int8) + 1
+    interactions = sparse.csr_array((levels, (place(pairs["one"]), place(pairs["other"]))), (len(codes), len(codes)))
+    return Cohort(
+        name,
+        patients.size().index.tolist(),
+        patients.size().to_numpy(np.int64),
+        visits["visit"].tolist(),
+        codes,
+        incidence(rows, columns, (len(visits), len(codes))),
+        patients["day"].diff().fillna(0).to_numpy(np.float64),
+        interactions.maximum(interactions.T).tocsr(),
+    )
 
 
 @dataclass(frozen=True)

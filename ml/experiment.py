@@ -11,6 +11,7 @@ import torch
 
 from ml import checkpoint
 from ml.cohort import Cohort
+from ml.design import STANDARD, Design
 from ml.errors import RunError
 from ml.evaluation import rankings_and_truth
 from ml.knowledge import Edge, Knowledge, Reach
@@ -19,6 +20,7 @@ from ml.models import MODELS
 from ml.models.backbones import BACKBONES
 from ml.models.frequency import Frequency
 from ml.models.model import Model, Settings
+from ml.options import require_choice, require_valid
 from ml.runs import FORMAT_VERSION, Run, Runs
 from ml.tasks import TASKS, Fold, Task
 from ml.trainer import Epoch, Progress, best_of, choose_device, fit, silent
@@ -47,38 +49,49 @@ class Experiment:
     device: str | None = None
     changes: Mapping[str, Any] = field(default_factory=dict)
     """Settings that differ from the preset's, such as epochs or hops."""
+    design: Design = STANDARD
 
     def __post_init__(self) -> None:
-        _require("MODEL", self.model, MODELS)
-        kind = MODELS[self.model]
-        if self.model == "diffkg" and self.task is None:  # its default is reserved for ranking a visit's drugs
-            raise RunError("Say which task DiffKG should learn: --task topn.")
-        _require(f"--task for {self.model}", self.task_name, kind.tasks)
-        _require(f"--preset for {self.model}", self.preset, kind.presets)
-        _require("--backbone", self.changes.get("backbone", "lstm"), BACKBONES)
-        for name in self.changes:
-            if name not in asdict(kind.presets[self.preset]):
-                raise RunError(f"--{name.replace('_', '-')} does not apply to {self.model}. Leave it out.")
+        require_choice("MODEL", self.model, MODELS)
+        require_choice(f"--task for {self.model}", self.task_name, MODELS[self.model])
+        require_choice(f"--preset for {self.model} on {self.task_name}", self.preset, self.kind.presets)
+        require_valid(self.model, self.kind.presets[self.preset], self.changes)
+        require_valid("a design", STANDARD, vars(self.design))
+        require_choice("--backbone", getattr(self.settings, "backbone", "lstm"), BACKBONES)
         choose_device(self.device)
 
     @property
     def task_name(self) -> str:
-        return self.task or MODELS[self.model].tasks[0]
+        """By default the model's first that has the preset."""
+        kinds = MODELS[self.model]
+        return self.task or min(kinds, key=lambda task: self.preset not in kinds[task].presets)
+
+    @property
+    def kind(self) -> type[Model]:
+        return MODELS[self.model][self.task_name]
 
     @property
     def settings(self) -> Settings:
-        return replace(MODELS[self.model].presets[self.preset], **self.changes)
+        return replace(self.kind.presets[self.preset], **self.changes)
+
+    def split(self, store: Store) -> Task:
+        return TASKS[self.task_name].split(store.cohort(), self.design)
+
+    def build(self, task: Task, store: Store) -> Model:
+        """The untrained model, on its device."""
+        task, knowledge = _inputs(task, self.settings.reach, store)
+        torch.manual_seed(self.seed)
+        model = self.kind(task, self.kind.prepare(task, knowledge, self.settings), self.settings)
+        return model.to(choose_device(self.device))
 
     def run(self, store: Store, runs: Runs, name: str | None = None, progress: Progress = silent) -> Run:
         if name is not None:
             runs.require_free(name)
         start = time.perf_counter()
         progress("Reading the cohort", 0, None)
-        task = TASKS[self.task_name].split(store.cohort())
+        task = self.split(store)
         progress("Reading the knowledge graph", 0, None)
-        torch.manual_seed(self.seed)
-        device = choose_device(self.device)
-        model = MODELS[self.model](*_inputs(task, self.settings.reach, store), self.settings).to(device)
+        model = self.build(task, store)
         config = {
             "format": FORMAT_VERSION,
             "model": self.model,
@@ -86,8 +99,9 @@ class Experiment:
             "cohort": task.cohort.name,
             "preset": self.preset,
             "seed": self.seed,
-            "device": str(device),
+            "device": str(choose_device(self.device)),
             "started": datetime.now(UTC).isoformat(timespec="seconds"),
+            "design": asdict(self.design),
             "settings": asdict(self.settings),
             "fingerprint": store.fingerprint(with_knowledge=self.settings.reach is not None),
         }
@@ -103,11 +117,6 @@ class Experiment:
         return runs.create(name or f"{self.model}-{task.cohort.name}", fill)
 
 
-def _require(option: str, value: str, choices: Iterable[str]) -> None:
-    if value not in choices:
-        raise RunError(f"{option} cannot be {value!r}. Choose from: {', '.join(choices)}.")
-
-
 def _inputs(task: Task, reach: Reach | None, store: Store) -> tuple[Task, Knowledge]:
     if reach is None:
         return task, _no_knowledge(task)
@@ -116,7 +125,7 @@ def _inputs(task: Task, reach: Reach | None, store: Store) -> tuple[Task, Knowle
             f"This preset keeps only codes that map to a concept, and none in {task.cohort.name} does. "
             "Load a knowledge graph and a concept map, or leave out --preset."
         )
-    concepts = task.cohort.codes["concepts"].iloc[task.vocabulary].tolist()
+    concepts = task.cohort.codes["concepts"].iloc[task.readable if reach.with_context else task.vocabulary].tolist()
     return task, Knowledge.around(concepts, store.edges(sorted(set().union(*concepts)), reach))
 
 
@@ -140,7 +149,7 @@ def _measure(model: Model, task: Task, epochs: list[Epoch]) -> dict[str, Any]:
         "validation": ranking_metrics(*rankings_and_truth(model, Fold.VALIDATION)),
         "frequency_baseline": ranking_metrics(*rankings_and_truth(baseline, Fold.TEST)),
         "test_by_frequency": accuracy_by_frequency(ranked, truth, task.training_counts),
-        "patients": {fold.name.lower(): len(task.patients(fold)) for fold in Fold},
+        "patients": {fold.name.lower(): len(task.patients(fold)) for fold in Fold if fold != Fold.UNUSED},
         "test_cases": len(ranked),
         "codes": len(model.task.vocabulary),
         "codes_mapped": int(np.count_nonzero(np.diff(model.knowledge.links.indptr))),

@@ -1,13 +1,14 @@
 """The knowledge graph as PyTorch Geometric tensors."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import torch
 from scipy import sparse
+from torch import Tensor
 from torch_geometric.data import Data
 
 from ml.arrays import Indices, incidence, owners
@@ -47,13 +48,15 @@ class Reach:
     predicates: Sequence[str] | None = None
     mapped_only: bool = False
     """Keep only the concepts that a code maps to, and only the codes that map to a concept."""
+    with_context: bool = False
+    """Link all the task's readable codes, not only its vocabulary."""
 
 
 @dataclass(frozen=True)
 class Knowledge:
     graph: Data
     links: sparse.csr_array
-    """The task's vocabulary x concepts, with a one where the code maps to the concept."""
+    """The task's vocabulary (or readable codes) x concepts, with a one where the code maps to the concept."""
 
     @classmethod
     def around(cls, concepts_of_codes: Sequence[Sequence[str]], edges: Iterable[Edge]) -> Self:
@@ -62,6 +65,24 @@ class Knowledge:
         codes = owners(np.array([len(concepts) for concepts in concepts_of_codes], np.int64))
         shape = len(concepts_of_codes), graph.num_nodes
         return cls(graph, incidence(codes, pd.Index(graph.concepts).get_indexer(mapped), shape))
+
+    def stored(self) -> tuple[dict[str, Tensor], dict[str, Any]]:
+        """The tensors and the names that a run folder keeps."""
+        graph, links = self.graph, torch.from_numpy(np.stack(self.links.nonzero()))
+        tensors = {"links": links, "edge_index": graph.edge_index, "edge_type": graph.edge_type}
+        return tensors, {"concepts": graph.concepts, "predicates": graph.predicates, "linked": self.links.shape[0]}
+
+    @classmethod
+    def from_stored(cls, tensors: Mapping[str, Tensor], names: Mapping[str, Any]) -> Self:
+        graph = Data(
+            edge_index=tensors["edge_index"],
+            edge_type=tensors["edge_type"],
+            concepts=names["concepts"],
+            predicates=names["predicates"],
+            num_nodes=len(names["concepts"]),
+        )
+        codes, concepts = tensors["links"].numpy()
+        return cls(graph, incidence(codes, concepts, (names["linked"], graph.num_nodes)))
 
     @property
     def relations(self) -> int:

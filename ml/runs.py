@@ -11,7 +11,7 @@ from typing import Any
 
 from ml.errors import RunError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _NAME = re.compile(r"\w[\w.@+ -]{0,99}(?<![ .])")
 
 

@@ -1,9 +1,20 @@
 """The models, by the names that `kg train` takes."""
 
-from ml.models.diffkg import DiffKg
+from ml.models.encoders import ENCODERS
 from ml.models.frequency import Frequency
-from ml.models.har import Har
 from ml.models.model import Model
-from ml.models.sequence import SequenceModel
+from ml.models.recommenders import RECOMMENDERS
+from ml.models.sequence import BARE_MODELS
 
-MODELS: dict[str, type[Model]] = {"har": Har, "diffkg": DiffKg, "lstm": SequenceModel, "frequency": Frequency}
+MODELS: dict[str, dict[str, type[Model]]] = {}
+"""By name, then by task. A model's first task is its default."""
+
+
+def register(name: str, kind: type[Model]) -> None:
+    """Make a model trainable under this name, for the tasks that it declares."""
+    MODELS.setdefault(name, {}).update(dict.fromkeys(kind.tasks, kind))
+
+
+for _family in (ENCODERS, BARE_MODELS, RECOMMENDERS, {"frequency": Frequency}):
+    for _name, _kind in _family.items():
+        register(_name, _kind)

@@ -2,26 +2,34 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from ml.arrays import Indices, chunks
 from ml.knowledge import Knowledge, Reach
+from ml.ranges import Count, Positive
 from ml.tasks import Task
+
+T = TypeVar("T")
+
+
+def added(default: T, *, formerly: T) -> T:
+    """A setting that is younger than some stored runs, with the value that gives those runs their behaviour."""
+    return field(default=default, metadata={"formerly": formerly})
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    epochs: int = 100
+    epochs: Count = 100
     """At most."""
-    patience: int = 5
+    patience: Count = 5
     """Training stops after this many epochs without a better validation score."""
-    batch: int = 128
+    batch: Count = 128
     """Patients, unless a model says otherwise."""
-    learning_rate: float = 0.003
+    learning_rate: Positive = 0.003
 
     @property
     def reach(self) -> Reach | None:
@@ -41,6 +49,16 @@ class Model(nn.Module, ABC):
         self.task = task
         self.knowledge = knowledge
         self.settings = settings
+
+    @classmethod
+    def prepare(cls, task: Task, knowledge: Knowledge, settings: Any) -> Knowledge:
+        """Called once before training, for a model that adds to its graph. The run folder keeps the result."""
+        return knowledge
+
+    @property
+    def scores_new_patients(self) -> bool:
+        """If so, a saved model can be bound to other patients, with no training fold among them."""
+        return True
 
     @property
     def edges_used(self) -> int:

@@ -47,7 +47,7 @@ class SequenceModel(Model):
     def __init__(self, task: Diagnosis, knowledge: Knowledge, settings: SequenceSettings) -> None:
         super().__init__(task, knowledge, settings)
         self.inputs = task.diagnoses[:, task.vocabulary]
-        self.targets = task.next_diagnoses[:, task.vocabulary]
+        self.targets = task.labels[:, task.vocabulary]
         self.codes = nn.Parameter(self.initial_embeddings(len(task.vocabulary)))
         self.backbone = BACKBONES[settings.backbone](settings.size)
         self.dropout = nn.Dropout(settings.dropout)
@@ -105,3 +105,6 @@ class SequenceModel(Model):
         for patients in batches:
             logits = self.output(self.states(patients, self.task.cohort.visit_counts[patients]))
             yield logits.softmax(dim=1) if self.settings.softmax else logits.sigmoid()
+
+
+BARE_MODELS: dict[str, type[Model]] = {"lstm": SequenceModel}

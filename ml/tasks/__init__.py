@@ -3,7 +3,8 @@
 from ml.tasks.diagnosis import Diagnosis
 from ml.tasks.task import Fold, Task
 from ml.tasks.topn import TopN
+from ml.tasks.visits import VisitTask
 
 TASKS: dict[str, type[Task]] = {task.name: task for task in (Diagnosis, TopN)}
 
-__all__ = ["TASKS", "Diagnosis", "Fold", "Task", "TopN"]
+__all__ = ["TASKS", "Diagnosis", "Fold", "Task", "TopN", "VisitTask"]

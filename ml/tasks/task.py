@@ -1,7 +1,7 @@
 """What every task has in common."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import ClassVar, Self
 
@@ -10,16 +10,19 @@ from scipy import sparse
 
 from ml.arrays import Indices, owners, spans
 from ml.cohort import Cohort
+from ml.design import STANDARD, Design
 from ml.errors import RunError
 
 FEWEST_PATIENTS = 10
-_SPLIT_SEED = 0  # not the run's seed: every run on a cohort is measured on the same split
+SPLIT_SEED = 0  # not the run's seed: every run on a cohort is measured on the same split
 
 
 class Fold(IntEnum):
     TRAIN = 0
     VALIDATION = 1
     TEST = 2
+    UNUSED = 3
+    """Patients past the number that a design trains on."""
 
 
 @dataclass(frozen=True)
@@ -34,11 +37,22 @@ class Task(ABC):
     folds: Indices
     vocabulary: Indices
     """The codes that a model reads and can predict. Any other true code counts as a miss."""
+    context: Indices = field(default_factory=lambda: np.empty(0, np.int64))
+    """The other codes of the training fold, which a model may read but never predicts."""
 
     @classmethod
     @abstractmethod
-    def split(cls, cohort: Cohort) -> Self:
-        """The standard split, with the codes of its training fold as the vocabulary."""
+    def split(cls, cohort: Cohort, design: Design = STANDARD) -> Self:
+        """The standard split, with the labels of its training fold as the vocabulary."""
+
+    @property
+    def readable(self) -> Indices:
+        return np.concatenate([self.vocabulary, self.context])
+
+    @property
+    @abstractmethod
+    def training_baskets(self) -> sparse.csr_array:
+        """Any number of rows x all codes: sets of codes that the training fold shows together."""
 
     @abstractmethod
     def patients(self, fold: Fold) -> Indices:
@@ -83,7 +97,7 @@ def require_enough(cohort: Cohort, usable: Indices, who: str) -> None:
 def deal(sizes: Indices) -> Indices:
     """Folds for groups of these sizes laid end to end: of each, 20% at random is for test and 10% for validation."""
     group = owners(sizes)
-    order = np.lexsort([np.random.default_rng(_SPLIT_SEED).random(len(group)), group])
+    order = np.lexsort([np.random.default_rng(SPLIT_SEED).random(len(group)), group])
     place = np.empty_like(group)
     place[order] = spans(np.zeros_like(sizes), sizes)
     test, validation = ((sizes[group] * tenths + 5) // 10 for tenths in (2, 1))

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from ml.arrays import Indices, incidence, owners
 from ml.cohort import Cohort
+from ml.design import STANDARD, Design
 from ml.tasks.task import Fold, Task, deal, require_enough
 
 
@@ -20,7 +21,7 @@ class TopN(Task):
     cases_are = "patients"
 
     @classmethod
-    def split(cls, cohort: Cohort) -> Self:
+    def split(cls, cohort: Cohort, design: Design = STANDARD) -> Self:
         task = cls(cohort, deal(np.diff(_codes_of_patients(cohort).indptr)), np.arange(len(cohort.codes)))
         require_enough(cohort, task.patients(Fold.VALIDATION), "have five or more codes")
         return replace(task, vocabulary=np.flatnonzero(task.training_counts))
@@ -30,6 +31,10 @@ class TopN(Task):
         held = _codes_of_patients(self.cohort)
         patients = owners(np.diff(held.indptr))
         return [incidence(patients[self.folds == fold], held.indices[self.folds == fold], held.shape) for fold in Fold]
+
+    @property
+    def training_baskets(self) -> sparse.csr_array:
+        return self.truth(Fold.TRAIN)
 
     def patients(self, fold: Fold) -> Indices:
         return np.flatnonzero(np.diff(self.truth(fold).indptr))

@@ -19,7 +19,13 @@ from ml.trainer import best_of, fit
 from tests.ml.worlds import World, build, clustered_world, cohort_of, random_world
 
 LEARNERS = ["har", "lstm", "diffkg"]
-RECIPES = [(name, task, preset) for name, kind in MODELS.items() for task in kind.tasks for preset in kind.presets]
+RECIPES = [
+    (name, task, preset)
+    for name in [*LEARNERS, "frequency"]
+    for task, kind in MODELS[name].items()
+    for preset in kind.presets
+    if task != "medication"
+]
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
 
 
@@ -31,7 +37,9 @@ def runs(tmp_path):
 @pytest.fixture
 def train(runs):
     def train(model, world=None, *, task=None, preset="default", name=None, seed=0, device="cpu", **changes):
-        experiment = Experiment(model, task or MODELS[model].tasks[0], preset, seed, device, {"epochs": 2} | changes)
+        experiment = Experiment(
+            model, task or ("topn" if model == "diffkg" else None), preset, seed, device, {"epochs": 2} | changes
+        )
         return experiment.run(world or random_world(patients=60), runs, name)
 
     return train

@@ -14,11 +14,11 @@ from tests.ml.worlds import World, build, cohort_of, random_world
 
 def test_patients_with_a_next_visit_are_split_70_10_20():
     task = Diagnosis.split(cohort_of([[[0], [1]]] * 100 + [[[2]]] * 33, [[]] * 3))
-    assert [len(task.patients(fold)) for fold in Fold] == [70, 10, 20]
+    assert [len(task.patients(fold)) for fold in Fold] == [70, 10, 20, 0]
     assert task.vocabulary.tolist() == [0, 1]
 
 
-def test_the_truth_is_the_same_patients_next_diagnoses():
+def test_the_truth_is_the_same_patients_labels():
     cohort = cohort_of([[[0], [1, 3], [2]], [[1]], [[2], [0]]], [[]] * 4)
     cohort.codes.loc[3, "kind"] = "medication"
     truth = Diagnosis(cohort, np.zeros(3), np.arange(3)).truth(Fold.TEST)

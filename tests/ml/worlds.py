@@ -30,7 +30,7 @@ class World:
         return {self.people.name: "digest"}
 
 
-def cohort_of(patients, concepts):
+def cohort_of(patients, concepts, kinds="diagnosis"):
     """From each patient's visits as lists of code numbers, and each code's concepts."""
     visits = [visit for patient in patients for visit in patient]
     records = np.zeros((len(visits), len(concepts)), np.float32)
@@ -42,8 +42,10 @@ def cohort_of(patients, concepts):
         [f"p{number}" for number in range(len(patients))],
         np.array([len(patient) for patient in patients]),
         [f"v{number}" for number in range(len(visits))],
-        pd.DataFrame({"kind": "diagnosis", "system": "icd9cm", "code": names, "concepts": concepts}),
+        pd.DataFrame({"kind": kinds, "system": "icd9cm", "code": names, "name": names, "concepts": concepts}),
         sparse.csr_array(records),
+        np.array([number and 30.0 * (len(visit) + 1) for patient in patients for number, visit in enumerate(patient)]),
+        sparse.csr_array((len(concepts), len(concepts)), dtype=np.int8),
     )
 
 
@@ -78,11 +80,14 @@ def clustered_world(patients=200, clusters=6, size=10):
 
 
 def build(name, world, preset="default", task=None, **changes):
-    kind = MODELS[name]
-    task = task or TASKS[kind.tasks[0]].split(world.people)
-    knowledge = Knowledge.around(world.people.codes["concepts"].iloc[task.vocabulary].tolist(), world.messages)
+    """An untrained model over all the world's edges, whatever its reach. DiffKG's task is top-N unless one is given."""
+    task = task or TASKS["topn" if name == "diffkg" else next(iter(MODELS[name]))].split(world.people)
+    kind = MODELS[name][task.name]
+    settings = replace(kind.presets[preset], **changes)
+    linked = task.readable if settings.reach and settings.reach.with_context else task.vocabulary
+    knowledge = Knowledge.around(world.people.codes["concepts"].iloc[linked].tolist(), world.messages)
     torch.manual_seed(0)
-    return kind(task, knowledge, replace(kind.presets[preset], **changes))
+    return kind(task, kind.prepare(task, knowledge, settings), settings)
 
 
 def gradients(model, loss):

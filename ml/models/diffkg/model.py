@@ -50,6 +50,10 @@ class DiffKg(Model):
         self.register_buffer("edge_scores", torch.zeros(graph.adjacency.nnz))
 
     @property
+    def scores_new_patients(self) -> bool:
+        return False
+
+    @property
     def edges_used(self) -> int:
         return int(self.graph.messages(self.graph.triples).shape[1])
 

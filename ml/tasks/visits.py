@@ -1,0 +1,67 @@
+"""What the tasks that rank codes for each visit share."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+
+from ml.arrays import Indices
+from ml.cohort import Cohort
+from ml.design import STANDARD, Design
+from ml.tasks.task import SPLIT_SEED, Fold, Task, deal, require_enough
+
+
+class VisitTask(Task):
+    """`folds` has one entry a patient."""
+
+    cases_are = "visits"
+    label_kind: ClassVar[str]
+    usable: ClassVar[str]
+    """Completes "patients who ..." for those with something to predict."""
+
+    @classmethod
+    def split(cls, cohort: Cohort, design: Design = STANDARD) -> Self:
+        task = cls(cohort, np.zeros_like(cohort.visit_counts), np.arange(len(cohort.codes)))
+        usable, others = np.flatnonzero(task.has_labels), np.flatnonzero(~task.has_labels)
+        require_enough(cohort, usable, cls.usable)
+        task.folds[np.concatenate([usable, others])] = deal(np.array([len(usable), len(others)]))
+        if design.training_patients is not None:
+            drawn = np.random.default_rng(SPLIT_SEED).permutation(task.patients(Fold.TRAIN))
+            task.folds[drawn[design.training_patients :]] = Fold.UNUSED
+        seen = np.unique(task.training_baskets.indices).astype(np.int64)
+        is_label = cohort.codes["kind"].to_numpy()[seen] == cls.label_kind
+        return replace(task, vocabulary=seen[is_label], context=seen[~is_label])
+
+    @property
+    @abstractmethod
+    def labels(self) -> sparse.csr_array:
+        """visits x all codes: what is to be predicted at each."""
+
+    @property
+    @abstractmethod
+    def history(self) -> sparse.csr_array:
+        """visits x all codes: the codes of the labels' kind that the patient is known to have had by each case."""
+
+    @cached_property
+    def has_labels(self) -> np.ndarray:
+        return np.add.reduceat(np.diff(self.labels.indptr), self.cohort.first_visits) > 0
+
+    @property
+    def training_baskets(self) -> sparse.csr_array:
+        return self.cohort.records[self.cohort.visits_of(self.patients(Fold.TRAIN))]
+
+    def patients(self, fold: Fold) -> Indices:
+        return np.flatnonzero(self.has_labels & (self.folds == fold))
+
+    @property
+    def patient_folds(self) -> Indices:
+        return self.folds
+
+    def cases(self, patients: Indices) -> Indices:
+        return self.cohort.visits_of(patients)
+
+    def truth(self, fold: Fold) -> sparse.csr_array:
+        return self.labels
