@@ -31,6 +31,9 @@ def finish_cohort(stage: Stage, *, patients: str, visits: str, records: str, nam
         FROM ({visits});
 
         CREATE TABLE records AS SELECT DISTINCT visit, kind, system, code FROM ({records});
+
+        CREATE TABLE IF NOT EXISTS aliases (system TEXT, code TEXT, alias_system TEXT, alias_code TEXT, rows BIGINT);
+        CREATE TABLE IF NOT EXISTS interactions (drug_a TEXT, drug_b TEXT, severity TEXT);
     """)
     if tied := stage.value("SELECT count(*) - count(DISTINCT (patient, time)) FROM visits"):
         stage.notes.append(f"{tied:,} visits share their time with another of the patient's, and go in order of id.")

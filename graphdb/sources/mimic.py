@@ -6,6 +6,7 @@ from pathlib import Path
 from graphdb.errors import GraphError
 from graphdb.sources.codes import clean_codes
 from graphdb.sources.cohort import finish_cohort, reject_bad_ids
+from graphdb.sources.drug_aliases import ALIAS_SYSTEMS, count_aliases
 from graphdb.sources.source import Source
 from graphdb.sources.stage import Stage
 from graphdb.sources.tables import Layout
@@ -46,9 +47,10 @@ class Mimic(Source):
                 _name_icd_systems(stage, dictionary, *systems)
                 clean_codes(stage, dictionary)
                 names.append(f"SELECT system, code, long_title AS name FROM {dictionary}")
-        if self._read(stage, "prescriptions", Layout(("hadm_id", "drug"))):
+        if self._read(stage, "prescriptions", Layout(("hadm_id", "drug"), ALIAS_SYSTEMS)):
             _add_codes(stage, "prescriptions", system="'drug'", code="drug")
             records.append(_records(stage, "prescriptions", "medication"))
+            count_aliases(stage, "prescriptions")
         finish_cohort(
             stage,
             patients="SELECT subject_id AS id, gender AS sex FROM people",

@@ -5,6 +5,9 @@ from graphdb.schema import RECORD_TYPES
 from graphdb.sources.stage import Stage
 from graphdb.writers.nodes import claim, remember
 
+ANNEX_TABLES = ("aliases", "interactions")
+"""What a cohort's files say of its drugs. They may be empty, and can be rewritten while the visits stay."""
+
 
 def write_cohort(bulk: BulkWriter, stage: Stage, name: str) -> None:
     patients = stage.table("SELECT id, id AS name, sex FROM patients ORDER BY id")
@@ -31,3 +34,9 @@ def write_cohort(bulk: BulkWriter, stage: Stage, name: str) -> None:
             FROM records JOIN visit_nodes ON visit = id JOIN code_nodes USING (system, code)
             WHERE kind = ? ORDER BY patient, number, system, code
         """, kind))  # fmt: skip
+    write_annex(bulk, stage, name)
+
+
+def write_annex(bulk: BulkWriter, stage: Stage, name: str) -> None:
+    aliases = stage.table("SELECT *, code || ' = ' || alias_system || ' ' || alias_code AS name FROM aliases")
+    bulk.create_nodes("DrugAlias", aliases, source=name)

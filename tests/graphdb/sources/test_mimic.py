@@ -4,6 +4,7 @@ import pytest
 
 from graphdb.errors import GraphError
 from graphdb.sources import Mimic
+from graphdb.sources.stage import open_stage
 
 
 def test_mimic_3_in_upper_case(read, file, tmp_path):
@@ -54,3 +55,19 @@ def test_the_public_demos_give_their_published_counts(read, shared_data, folder,
     cohort = read(Mimic(shared_data / folder))
     assert (len(cohort.patients), len(cohort.visits), cohort.rejected) == (100, visits, [])
     assert [file.kept for file in cohort.files if file.file.lower().startswith("diagnoses_icd")] == [diagnosis_rows]
+
+
+def test_a_drug_keeps_its_name_and_gains_the_codes_that_its_rows_carry(file, tmp_path):
+    file("admissions.csv", "subject_id,hadm_id,admittime\n1,10,2183-02-01\n")
+    file("diagnoses_icd.csv", "hadm_id,icd9_code\n10,4019\n")
+    rows = ["Heparin,00409490234,006549", "HEPARIN,409490234.0,006549 6522 006549 ", "Bag,0,", "Senna,,", "Senna,4E+8,"]
+    file("prescriptions.csv", "hadm_id,drug,ndc,gsn\n" + "".join(f"10,{row}\n" for row in rows))
+    with open_stage() as stage:
+        Mimic(tmp_path).read(stage)
+        assert stage.db.execute("FROM aliases ORDER BY ALL").fetchall() == [
+            ("drug", "heparin", "gsn", "006522", 1),
+            ("drug", "heparin", "gsn", "006549", 2),
+            ("drug", "heparin", "ndc", "00409490234", 2),
+        ]
+        assert stage.value("SELECT list(code ORDER BY code) FROM records") == ["401.9", "bag", "heparin", "senna"]
+        assert "1 prescriptions have an unreadable ndc; only that was left out." in stage.notes
