@@ -36,7 +36,7 @@ def test_top_n_hides_a_fifth_of_each_patients_codes_and_a_tenth_more(seed):
     cohort = random_world(seed, patients=40, codes=30).people
     task = TopN.split(cohort)
     had = np.array([cohort.records[cohort.visits_of([patient])].sum(axis=0) > 0 for patient in range(40)])
-    train, validation, test = (task.truth(fold).toarray() for fold in Fold)
+    train, validation, test, _ = (task.truth(fold).toarray() for fold in Fold)
     assert (train + validation + test == had).all()
     assert abs(test.sum(axis=1) - 0.2 * had.sum(axis=1)).max() <= 0.5
     assert abs(validation.sum(axis=1) - 0.1 * had.sum(axis=1)).max() <= 0.5
