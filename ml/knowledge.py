@@ -1,7 +1,7 @@
 """The knowledge graph as PyTorch Geometric tensors."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,9 @@ from ml.arrays import Indices, incidence, owners
 
 Edge = tuple[str, str, str, bool]
 """source, predicate, target, and whether it runs against its triple, from object to subject"""
+
+CODE_PREDICATES = ("CO_OCCURS_IN_COHORT", "DDI")
+"""These edges are not from the literature, and their names must not look as if they were."""
 
 
 def concept_graph(concepts: Iterable[str], edges: Iterable[Edge]) -> Data:
@@ -57,6 +60,8 @@ class Knowledge:
     graph: Data
     links: sparse.csr_array
     """The task's vocabulary (or readable codes) x concepts, with a one where the code maps to the concept."""
+    code_triples: Indices = field(default_factory=lambda: np.empty((3, 0), np.int64))
+    """subject, place in CODE_PREDICATES and object x the edges that join two of those codes directly"""
 
     @classmethod
     def around(cls, concepts_of_codes: Sequence[Sequence[str]], edges: Iterable[Edge]) -> Self:
@@ -70,6 +75,8 @@ class Knowledge:
         """The tensors and the names that a run folder keeps."""
         graph, links = self.graph, torch.from_numpy(np.stack(self.links.nonzero()))
         tensors = {"links": links, "edge_index": graph.edge_index, "edge_type": graph.edge_type}
+        if self.code_triples.size:
+            tensors["code_triples"] = torch.from_numpy(self.code_triples).contiguous()
         return tensors, {"concepts": graph.concepts, "predicates": graph.predicates, "linked": self.links.shape[0]}
 
     @classmethod
@@ -82,7 +89,10 @@ class Knowledge:
             num_nodes=len(names["concepts"]),
         )
         codes, concepts = tensors["links"].numpy()
-        return cls(graph, incidence(codes, concepts, (names["linked"], graph.num_nodes)))
+        knowledge = cls(graph, incidence(codes, concepts, (names["linked"], graph.num_nodes)))
+        if "code_triples" in tensors:
+            return replace(knowledge, code_triples=tensors["code_triples"].numpy())
+        return knowledge
 
     @property
     def relations(self) -> int:

@@ -1,6 +1,5 @@
-"""Hide some of each patient's codes, of every kind, and rank them."""
+"""Hide some of each patient's codes, of every kind or only the drugs, and rank them."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -14,7 +13,10 @@ from ml.tasks.task import Fold, Task, deal, require_enough
 
 
 class TopN(Task):
-    """`folds` has one entry for each code of each patient, in order of patient and code."""
+    """`folds` has one entry for each code of each patient, in order of patient and code.
+
+    The codes of the training fold are what a model reads of a patient. Context codes are never hidden.
+    """
 
     name = "topn"
     watched = "recall@20"
@@ -22,9 +24,21 @@ class TopN(Task):
 
     @classmethod
     def split(cls, cohort: Cohort, design: Design = STANDARD) -> Self:
-        task = cls(cohort, deal(np.diff(_codes_of_patients(cohort).indptr)), np.arange(len(cohort.codes)))
-        require_enough(cohort, task.patients(Fold.VALIDATION), "have five or more codes")
-        return replace(task, vocabulary=np.flatnonzero(task.training_counts))
+        held, only_drugs = _codes_of_patients(cohort), design.items == "drugs"
+        is_item = (cohort.codes["kind"] == "medication").to_numpy() | (not only_drugs)
+        folds = np.full(held.nnz, Fold.TRAIN, np.int64)
+        folds[is_item[held.indices]] = deal(np.diff(held[:, is_item].indptr))
+        is_read = np.bincount(held.indices[folds == Fold.TRAIN], minlength=len(is_item)) > 0
+        task = cls(cohort, folds, np.flatnonzero(is_read & is_item), np.flatnonzero(is_read & ~is_item))
+        require_enough(
+            cohort, task.patients(Fold.VALIDATION), f"have five or more {'drugs' if only_drugs else 'codes'}"
+        )
+        return task
+
+    @classmethod
+    def unsplit(cls, cohort: Cohort, vocabulary: Indices, context: Indices) -> Self:
+        """For new patients: nothing is hidden, so a model reads all their codes and ranks the others."""
+        return cls(cohort, np.full(_codes_of_patients(cohort).nnz, Fold.TRAIN, np.int64), vocabulary, context)
 
     @cached_property
     def _by_fold(self) -> list[sparse.csr_array]:
@@ -34,7 +48,7 @@ class TopN(Task):
 
     @property
     def training_baskets(self) -> sparse.csr_array:
-        return self.truth(Fold.TRAIN)
+        return self._by_fold[Fold.TRAIN]
 
     def patients(self, fold: Fold) -> Indices:
         return np.flatnonzero(np.diff(self.truth(fold).indptr))
@@ -47,7 +61,8 @@ class TopN(Task):
         return patients
 
     def truth(self, fold: Fold) -> sparse.csr_array:
-        return self._by_fold[fold]
+        is_label = np.isin(np.arange(len(self.cohort.codes)), self.context, invert=True)
+        return (self._by_fold[fold] @ sparse.diags_array(is_label, dtype=np.float32)).tocsr()
 
     def given(self, fold: Fold) -> sparse.csr_array:
         return sum(self._by_fold[1:fold], start=self._by_fold[Fold.TRAIN])

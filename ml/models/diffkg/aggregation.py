@@ -25,15 +25,16 @@ class Aggregation(nn.Module):
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, messages: Tensor) -> Tensor:
-        """From source, relation and item x edges, to items x size."""
+        """From source, relation and item x edges in order of item, to items x size."""
         sources, relations, items = messages
         own = self.entities[: self.items]
         of_source, of_item = (self.relations @ self.pair_map).chunk(2, dim=1)
         # Scoring every entity under every relation is one small product, and leaves one number to fetch an edge.
         scores = _pick(self.entities @ of_source.T, sources, relations) + _pick(own @ of_item.T, items, relations)
         weights = softmax(functional.leaky_relu(scores, _SLOPE), items, num_nodes=self.items)
-        gathered = own.index_add(0, items, self.entities.index_select(0, sources) * weights[:, None])
-        aggregated: Tensor = self.dropout(functional.normalize(gathered))
+        starts = torch.searchsorted(items.contiguous(), torch.arange(self.items, device=items.device))
+        gathered = functional.embedding_bag(sources, self.entities, starts, mode="sum", per_sample_weights=weights)
+        aggregated: Tensor = self.dropout(functional.normalize(own + gathered))
         return aggregated + _RESIDUAL * own
 
 

@@ -1,19 +1,35 @@
 """Gaussian diffusion over items' rows of the knowledge graph."""
 
+from collections.abc import Callable, Iterable, Iterator
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ml.models.diffkg.settings import Schedule
+
 _TIME_SIZE = 10
 _INPUT_DROPOUT = 0.5
+_SCHEDULES: dict[Schedule, Callable[[Tensor, float, float], Tensor]] = {
+    "linear": lambda along, least, most: least + (most - least) * along,
+    "cosine": lambda along, least, most: least + (most - least) * (1 - (torch.pi * along).cos()) / 2,
+    "exponential": lambda along, least, most: least * (most / least) ** along,
+}
+
+
+def noise_levels(schedule: Schedule, steps: int, least: float, most: float) -> Tensor:
+    """1 - abar_t: the variance of the noise at each step."""
+    return _SCHEDULES[schedule](torch.linspace(0, 1, steps, dtype=torch.float64), least, most)
 
 
 class Diffusion(nn.Module):
     """Steps count from 0. With abar_t the share of signal left at step t:
 
-    forward    x_t = sqrt(abar_t) x + sqrt(1 - abar_t) noise, where 1 - abar_t grows linearly
+    forward    x_t = sqrt(abar_t) x + sqrt(1 - abar_t) noise
     denoiser   xhat(x_t, t) = W_out tanh(W_in x_t / |x_t| + time(t)) + b
     reverse    x_(t-1) = the mean of q(x_(t-1) | x_t, xhat), which is estimate_share_t xhat + row_share_t x_t
+
+    The reverse chain may visit fewer steps, evenly spaced. Then t - 1 is the next one that it visits.
     """
 
     signal: Tensor
@@ -23,9 +39,10 @@ class Diffusion(nn.Module):
     row_shares: Tensor
     waves: Tensor
 
-    def __init__(self, entities: int, hidden: int, steps: int, least_noise: float, most_noise: float) -> None:
+    def __init__(self, entities: int, hidden: int, levels: Tensor, reverse_steps: int | None = None) -> None:
         super().__init__()
-        self.steps = steps
+        self.steps = steps = len(levels)
+        self.visited = torch.linspace(steps - 1, 0, min(reverse_steps or steps, steps)).round().long().tolist()
         self.read = nn.Linear(entities, hidden)
         self.time = nn.Linear(_TIME_SIZE, hidden, bias=False)
         self.write = nn.Linear(hidden, entities)
@@ -33,8 +50,9 @@ class Diffusion(nn.Module):
             nn.init.xavier_normal_(layer.weight)
             nn.init.zeros_(layer.bias)
 
-        left = 1 - torch.linspace(least_noise, most_noise, steps, dtype=torch.float64)
-        left_before = functional.pad(left[:-1], (1, 0), value=1)
+        left = 1 - levels
+        left_before = torch.ones_like(left)
+        left_before[self.visited[:-1]] = left[self.visited[1:]]
         betas, snr = 1 - left / left_before, left / (1 - left)
         angles = torch.arange(steps)[:, None] * torch.logspace(0, -4, _TIME_SIZE // 2 + 1)[:-1]
         schedule = {
@@ -62,23 +80,24 @@ class Diffusion(nn.Module):
         estimates = self.estimate(self.corrupt(rows, steps), steps)
         return (self.elbo_weights[steps] * (estimates - rows).square().mean(dim=1)).mean(), estimates
 
-    def reverse(self, noisy: Tensor) -> Tensor:
-        """The whole deterministic chain from the last step, without dropout.
+    def reverse(self, batches: Iterable[Tensor]) -> Iterator[Tensor]:
+        """For each batch of noisy rows, the end of the deterministic chain from the last step, without dropout.
 
         Every x_t is `kept * noisy + mixed @ out.T`, with `mixed` a blend of the hidden layers so far. So the chain runs
         on `mixed`, at a cost that does not depend on the number of entities.
         """
         out = torch.cat([self.write.weight, self.write.bias[:, None]], dim=1)
         out_read, out_out = (self.read.weight @ out).T, out.T @ out
-        noisy_read, noisy_out = noisy @ self.read.weight.T, noisy @ out
-        noisy_square = noisy.square().sum(dim=1, keepdim=True)
         biases = self.read.bias + self.time(self.waves)
-        kept, mixed = noisy.new_ones(()), torch.zeros_like(noisy_out)
-        for step in reversed(range(self.steps)):
-            square = kept**2 * noisy_square + ((2 * kept * noisy_out + mixed @ out_out) * mixed).sum(
-                dim=1, keepdim=True
-            )
-            hidden = torch.tanh((kept * noisy_read + mixed @ out_read) / square.clamp(min=1e-24).sqrt() + biases[step])
-            kept = self.row_shares[step] * kept
-            mixed = self.row_shares[step] * mixed + self.estimate_shares[step] * functional.pad(hidden, (0, 1), value=1)
-        return kept * noisy + mixed @ out.T
+        for noisy in batches:
+            noisy_read, noisy_out = noisy @ self.read.weight.T, noisy @ out
+            noisy_square = noisy.square().sum(dim=1, keepdim=True)
+            kept, mixed = 1.0, torch.zeros_like(noisy_out)
+            for step in self.visited:
+                crossed = torch.addmm(noisy_out, mixed, out_out, beta=2 * kept).mul_(mixed).sum(dim=1, keepdim=True)
+                length = (kept**2 * noisy_square + crossed).clamp(min=1e-24).sqrt()
+                hidden = torch.addmm(noisy_read, mixed, out_read, beta=kept).div_(length).add_(biases[step]).tanh_()
+                row_share, estimate_share = self.row_shares[step].item(), self.estimate_shares[step].item()
+                kept *= row_share
+                mixed.mul_(row_share).add_(functional.pad(hidden, (0, 1), value=1), alpha=estimate_share)
+            yield torch.addmm(noisy, mixed, out.T, beta=kept)

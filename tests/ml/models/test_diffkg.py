@@ -7,7 +7,7 @@ from torch.nn import functional
 from torch.testing import assert_close
 
 from ml.knowledge import Knowledge
-from ml.models.diffkg.diffusion import Diffusion
+from ml.models.diffkg.diffusion import Diffusion, noise_levels
 from ml.models.diffkg.item_graph import ItemGraph
 from tests.ml.worlds import build, clustered_world, gradients, random_world
 
@@ -101,19 +101,21 @@ def test_the_denoising_loss_joins_elbo_and_ckgc_and_trains_only_the_denoiser():
 
 def test_the_forward_process_has_the_mean_and_variance_of_its_schedule():
     torch.manual_seed(0)
-    noisy = Diffusion(50_000, 1, 3, 0.1, 0.5).corrupt(torch.ones(3, 50_000), torch.arange(3))
+    noisy = Diffusion(50_000, 1, noise_levels("linear", 3, 0.1, 0.5)).corrupt(torch.ones(3, 50_000), torch.arange(3))
     variances = torch.tensor([0.1, 0.3, 0.5])
     assert_close((noisy.mean(dim=1), noisy.var(dim=1)), ((1 - variances).sqrt(), variances), atol=0.01, rtol=0)
 
 
 def test_the_elbo_weighs_a_step_by_half_its_loss_of_signal_to_noise():
-    assert Diffusion(2, 2, 3, 0.1, 0.5).elbo_weights.tolist() == pytest.approx([1, (9 - 7 / 3) / 2, (7 / 3 - 1) / 2])
+    assert Diffusion(2, 2, noise_levels("linear", 3, 0.1, 0.5)).elbo_weights.tolist() == pytest.approx(
+        [1, (9 - 7 / 3) / 2, (7 / 3 - 1) / 2]
+    )
 
 
 @given(st.integers(0, 1000), st.integers(1, 60))
 def test_the_reverse_chain_in_the_hidden_layer_equals_the_plain_one(seed, steps):
     torch.manual_seed(seed)
-    diffusion = Diffusion(9, 5, steps, 0.01, 0.4).double().eval()
+    diffusion = Diffusion(9, 5, noise_levels("linear", steps, 0.01, 0.4)).double().eval()
     for parameter in diffusion.parameters():
         parameter.data.normal_(std=0.5)
     rows = noisy = torch.randn(4, 9).double()
@@ -122,7 +124,7 @@ def test_the_reverse_chain_in_the_hidden_layer_equals_the_plain_one(seed, steps)
         before, now = left[step : step + 2]
         estimate = diffusion.estimate(rows, torch.full([4], step))
         rows = (before**0.5 * (1 - now / before) * estimate + (now / before) ** 0.5 * (1 - before) * rows) / (1 - now)
-    assert_close(diffusion.reverse(noisy), rows, rtol=1e-4, atol=1e-4)
+    assert_close(next(diffusion.reverse([noisy])), rows, rtol=1e-4, atol=1e-4)
 
 
 def test_codes_take_the_place_of_their_concepts():
@@ -159,7 +161,7 @@ def test_the_rebuilt_graph_is_exactly_what_the_items_chose(seed):
 
 
 def test_by_default_training_teaches_the_denoiser_the_real_edges():
-    model = build("diffkg", clustered_world(), top_k=2)
+    model = build("diffkg", clustered_world(), top_k=2, code_edges=0)
     model.rebuild()
     assert model.denoised_triples()["status"].eq("kept").sum() < 15
     optimiser = torch.optim.Adam(model.parameters(), model.settings.learning_rate)
