@@ -1,27 +1,40 @@
 """A scratch database where files are cleaned and every row is accounted for."""
 
 import re
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
 import duckdb
 import pyarrow as pa
+from filelock import FileLock
 
 from graphdb.errors import GraphError
 from graphdb.progress import Progress, silent
+from graphdb.sources.delimited import BrokenRow
 from graphdb.sources.tables import Layout, TableFile
 
+_FOLDER_PREFIX = "medkg-stage-"
+_HOPELESS_ROWS = 200_000
+"""So many broken rows, where they are the majority, end the reading at once."""
 _SETUP = r"""
 SET TimeZone = 'UTC';
 SET enable_progress_bar = false;
 CREATE TABLE rejected (tbl VARCHAR, line BIGINT, reason VARCHAR, value VARCHAR);
-CREATE MACRO unless_missing(text) AS
-    CASE WHEN text NOT IN ('', '\N', 'NULL', 'null', 'NA', 'N/A', 'n/a', '#N/A', 'NaN', 'nan') THEN text END;
-CREATE MACRO cell(text) AS unless_missing(trim(text::VARCHAR, ' ' || chr(9) || chr(160)));
+CREATE MACRO unless_missing(text) AS CASE
+    WHEN strlen(text) > 4 OR text NOT IN ('', '\N', 'NULL', 'null', 'NA', 'N/A', 'n/a', '#N/A', 'NaN', 'nan') THEN text
+END;
+-- Trimming costs many times as much as seeing that there is nothing to trim.
+CREATE MACRO clean(text) AS CASE
+    WHEN text >= '!' AND text < chr(128) AND NOT (suffix(text, ' ') OR suffix(text, chr(9)) OR suffix(text, chr(160)))
+        THEN unless_missing(text)
+    ELSE unless_missing(trim(text, ' ' || chr(9) || chr(160)))
+END;
+CREATE MACRO cell(value) AS clean(value::VARCHAR);
 -- 1200.0, 1,200 and 1.200.000 are whole numbers. 1.200 is not taken, since it may be a fraction.
 CREATE MACRO whole_number(text) AS CASE
     WHEN regexp_full_match(text, '\d{1,15}([.,]00?)?') THEN regexp_extract(text, '^\d+')::BIGINT
@@ -42,10 +55,12 @@ class FileSummary:
 
 
 class Stage:
-    def __init__(self, db: duckdb.DuckDBPyConnection, progress: Progress) -> None:
+    def __init__(self, db: duckdb.DuckDBPyConnection, folder: Path, progress: Progress) -> None:
         self.db = db.execute(_SETUP)
+        self.folder = folder
+        """For scratch files."""
         self.notes: list[str] = []
-        self._progress = progress
+        self.progress = progress
         self._files: dict[str, tuple[Path, int]] = {}
 
     def value(self, sql: str) -> Any:
@@ -62,27 +77,40 @@ class Stage:
     def read(self, table: str, path: Path, layout: Layout) -> None:
         """Fill a new table with `line` and the layout's columns as trimmed text. Blank rows are passed over."""
         self.db.execute(f"CREATE TABLE {table} (line BIGINT, {', '.join(f'{c} VARCHAR' for c in layout.columns)})")
-        file = TableFile(path, layout)
-        is_blank = f"coalesce({', '.join(layout.columns)}) IS NULL"
-        repeats_header = " AND ".join(f"lower({column}) IS NOT DISTINCT FROM '{column}'" for column in layout.required)
-        rows = 0
-        self._progress(f"Reading {path.name}", rows, None)
-        for batch in file.batches():
+        for batch in self.batches(table, path, layout):
             cells = [f"{f'cell({c})' if c in batch.column_names else 'NULL'} AS {c}" for c in layout.columns]
             self.db.register("batch", batch)
-            rows += self.value(
-                f"INSERT INTO {table} FROM (SELECT line, {', '.join(cells)} FROM batch) "
-                f"WHERE NOT ({is_blank} OR {repeats_header})"
-            )
-            self._progress(f"Reading {path.name}", rows, None)
-        ragged = [(line, text) for line, text in file.ragged if re.search(r"\w", text)]
-        self._files[table] = path, rows + len(ragged)
-        self._reject_ragged(table, layout, ragged)
+            # OFFSET keeps the filter above the cleaning, which would otherwise be done twice.
+            cleaned = f"SELECT line, {', '.join(cells)} FROM batch OFFSET 0"
+            rows = self.value(f"INSERT INTO {table} FROM ({cleaned}) WHERE NOT ({no_data(layout)})")
+            self.account(table, path, rows)
+
+    def batches(self, table: str, path: Path, layout: Layout) -> Iterator[pa.Table]:
+        """A file's rows as they are, for a reader that keeps them its own way. It reports them to `account`."""
+        self._files[table] = path, 0
+        whole = broken = 0
+        self.progress(f"Reading {path.name}", 0, None)
+        for batch in TableFile(path, layout).batches():
+            if rows := [row for row in batch.broken if re.search(r"\w", row.text)]:
+                self.db.register("broken", pa.table(list(zip(*rows, strict=True)), BrokenRow._fields))
+                self.db.execute("INSERT INTO rejected SELECT ?, line, reason, text[:200] FROM broken", [table])
+                self.account(table, path, len(rows))
+            whole, broken = whole + len(batch.rows), broken + len(rows)
+            if broken > max(whole, _HOPELESS_ROWS):
+                self.account(table, path, whole + broken - self._files[table][1])
+                self.refuse_if_mostly_wrong(table)
+            yield batch.rows
+            self.progress(f"Reading {path.name}", whole + broken, None)
+
+    def account(self, table: str, path: Path, rows: int) -> None:
+        """Count so many more rows of a file as read, whether they are kept or rejected."""
+        self._files[table] = path, self._files.get(table, (path, 0))[1] + rows
 
     def reject(self, table: str, where: str, reason: str, value: str = "NULL") -> None:
         """Move the rows that meet a SQL condition to the rejected ones. `value` is SQL for what to show of each."""
-        self.db.execute(f"INSERT INTO rejected SELECT ?, line, ?, {value} FROM {table} WHERE {where}", [table, reason])
-        self.db.execute(f"DELETE FROM {table} WHERE {where}")
+        listing = f"INSERT INTO rejected SELECT ?, line, ?, {value} FROM {table} WHERE {where}"
+        if self.db.execute(listing, [table, reason]).fetchall() != [(0,)]:
+            self.db.execute(f"DELETE FROM {table} WHERE {where}")
 
     def reject_empty(self, table: str, *columns: str) -> None:
         for column in columns:
@@ -118,24 +146,6 @@ class Stage:
             "ORDER BY ALL"
         ).write_csv(str(destination))
 
-    def _reject_ragged(self, table: str, layout: Layout, ragged: list[tuple[int, str]]) -> None:
-        self.db.register("ragged", pa.table({
-            "line": pa.array([line for line, _ in ragged], pa.int64()),
-            "text": pa.array([text for _, text in ragged], pa.string()),
-        }))  # fmt: skip
-        # An unclosed quote swallows the rows below it, which would otherwise count as a single bad row.
-        if line := self.value(f"""
-            SELECT min(line) FROM (FROM ragged UNION ALL SELECT line, concat({", ".join(layout.columns)}) FROM {table})
-            WHERE contains(text, chr(10)) OR contains(text, chr(13))
-        """):
-            raise GraphError(
-                f"{self.path(table)}, line {line}: a quoted cell runs past the line's end. Mend its quotes."
-            )
-        self.db.execute(
-            "INSERT INTO rejected SELECT ?, line, 'more or fewer cells than the header', text[:200] FROM ragged",
-            [table],
-        )
-
     def _summary(self, table: str) -> FileSummary:
         path, read = self._files[table]
         reasons = dict(
@@ -147,13 +157,30 @@ class Stage:
         return FileSummary(path.name, read, read - rejected, rejected, reasons)
 
 
+def no_data(layout: Layout) -> str:
+    """SQL for whether a row of cleaned cells is blank, or the header again."""
+    repeats_header = " AND ".join(f"lower({column}) IS NOT DISTINCT FROM '{column}'" for column in layout.required)
+    return f"coalesce({', '.join(layout.columns)}) IS NULL OR {repeats_header}"
+
+
 @contextmanager
 def open_stage(progress: Progress = silent) -> Iterator[Stage]:
     """What outgrows memory spills to a private folder that goes with the stage."""
-    with TemporaryDirectory(prefix="medkg-") as spill, duckdb.connect(config={"temp_directory": spill}) as db:
+    with _scratch_folder() as folder, duckdb.connect(config={"temp_directory": str(folder / "spill")}) as db:
         try:
-            yield Stage(db, progress)
+            yield Stage(db, folder, progress)
         except RuntimeError as error:
             if str(error) == "Query interrupted":  # how DuckDB reports Ctrl-C
                 raise KeyboardInterrupt from error
             raise
+
+
+@contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    """Also clears away the folders of killed loads, which may hold gigabytes, or patient data."""
+    for mark in Path(gettempdir()).glob(f"{_FOLDER_PREFIX}*/in-use"):
+        with suppress(OSError), FileLock(mark.with_name("lock"), timeout=0):
+            shutil.rmtree(mark.parent)
+    with TemporaryDirectory(prefix=_FOLDER_PREFIX) as name, FileLock(Path(name, "lock")):
+        Path(name, "in-use").touch()
+        yield Path(name)

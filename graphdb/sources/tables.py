@@ -3,17 +3,20 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 import pyarrow.parquet
+from isal import igzip, isal_zlib
 
 from graphdb.errors import GraphError
+from graphdb.sources.delimited import Batch, DelimitedText, refuse_line_breaks
 
 _SEPARATORS = ",\t;|"
 _HEADER_WITHIN_LINES = 50
@@ -28,36 +31,57 @@ class Layout:
     without_header: tuple[str, ...] = ()
     """The leading columns of a database dump, where the format has one: no header, Latin-1."""
     escape: str | None = None
+    multiline: bool = False
+    """Whether a wanted cell may hold line breaks. Otherwise one is taken for a stray quote."""
 
     @property
     def columns(self) -> tuple[str, ...]:
         return self.required + self.optional
 
 
-@dataclass
+@dataclass(frozen=True)
 class TableFile:
-    """Yields batches with a `line` number and each wanted column that the file has."""
-
     path: Path
     layout: Layout
-    ragged: list[tuple[int, str]] = field(default_factory=list)
-    """The line number and text of each row with the wrong number of cells."""
 
-    def batches(self) -> Iterator[pa.Table]:
-        is_parquet = ".parquet" in [suffix.lower() for suffix in self.path.suffixes[-2:]]
+    def batches(self) -> Iterator[Batch]:
+        with self._explaining_errors():
+            yield from self._parquet() if self._is_parquet else self._delimited()
+
+    def missing_columns(self) -> list[str]:
+        with self._explaining_errors():
+            return self._missing(
+                self._open_parquet().schema_arrow.names if self._is_parquet else self._find_header()[2]
+            )
+
+    @contextmanager
+    def _explaining_errors(self) -> Iterator[None]:
         try:
-            yield from self._parquet() if is_parquet else self._delimited()
-        except (OSError, pa.ArrowInvalid, csv.Error) as error:
+            yield
+        except EOFError as error:
+            raise GraphError(f"Cannot read {self.path}: it is cut short. Fetch or export it again.") from error
+        except (OSError, isal_zlib.error, pa.ArrowInvalid, csv.Error) as error:
             if "UTF8" in str(error):
                 raise GraphError(f"{self.path} is not UTF-8 text. Save it as UTF-8 and load it again.") from error
             raise GraphError(f"Cannot read {self.path}: {error}. Is it a whole CSV, TSV or Parquet file?") from error
 
-    def _open(self) -> pa.NativeFile:
-        return pa.input_stream(self.path, compression="gzip" if self.path.suffix.lower() == ".gz" else None)
+    @property
+    def _is_parquet(self) -> bool:
+        return ".parquet" in [suffix.lower() for suffix in self.path.suffixes[-2:]]
 
-    def _parquet(self) -> Iterator[pa.Table]:
+    @property
+    def _is_gzipped(self) -> bool:
+        return self.path.suffix.lower() == ".gz"
+
+    def _open(self) -> io.BufferedIOBase:
+        return igzip.IGzipFile(self.path) if self._is_gzipped else self.path.open("rb")
+
+    def _open_parquet(self) -> pyarrow.parquet.ParquetFile:
         with self._open() as stream:
-            file = pyarrow.parquet.ParquetFile(stream if stream.seekable() else pa.BufferReader(stream.read_buffer()))
+            return pyarrow.parquet.ParquetFile(pa.BufferReader(stream.read()) if self._is_gzipped else self.path)
+
+    def _parquet(self) -> Iterator[Batch]:
+        with self._open_parquet() as file:
             header = file.schema_arrow.names
             wanted = {name: header[at] for name, at in self._positions(header).items()}
             for name, given in wanted.items():
@@ -65,44 +89,20 @@ class TableFile:
                 if name.endswith("code") and (pa.types.is_integer(stored) or pa.types.is_floating(stored)):
                     raise GraphError(f"{self.path} stores {given} as numbers, which loses zeros. Export it as text.")
             done = 0
-            for batch in file.iter_batches(columns=list(wanted.values())):
+            for batch in file.iter_batches(2**17, columns=list(wanted.values())):
                 lines = np.arange(done, done := done + len(batch)) + 1
-                yield pa.table({"line": lines} | {name: batch[given] for name, given in wanted.items()})
+                rows = pa.table({"line": lines} | {name: _plain(batch[given]) for name, given in wanted.items()})
+                if not self.layout.multiline:
+                    refuse_line_breaks(self.path, rows)
+                yield Batch(rows, [])
 
-    def _delimited(self) -> Iterator[pa.Table]:
-        skipped, separator, header = self._find_header()
+    def _delimited(self) -> Iterator[Batch]:
+        layout = self.layout
+        lines_above, separator, header = self._find_header()
         positions = self._positions(header)
-        kept = [str(at) for at in positions.values()]
-
-        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-            self.ragged.append((row.number, row.text))
-            return "skip"
-
+        text = DelimitedText(self.path, separator, layout.escape, len(header), positions, lines_above, layout.multiline)
         with self._open() as stream:
-            reader = pyarrow.csv.open_csv(
-                stream,
-                pyarrow.csv.ReadOptions(
-                    column_names=[str(at) for at in range(len(header))],
-                    skip_rows=skipped,
-                    encoding="utf8" if skipped else "latin-1",
-                    block_size=2**24,
-                    use_threads=False,  # with threads, rows have no numbers
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=separator,
-                    escape_char=self.layout.escape or False,
-                    newlines_in_values=True,
-                    ignore_empty_lines=False,
-                    invalid_row_handler=set_aside,
-                ),
-                pyarrow.csv.ConvertOptions(include_columns=kept, column_types=dict.fromkeys(kept, pa.string())),
-            )
-            done = skipped
-            for batch in reader:
-                # Number the good rows, then push each down by the ragged rows above it.
-                lines = np.arange(done, done := done + len(batch)) + 1
-                gaps = np.array([line - before for before, (line, _) in enumerate(self.ragged)], dtype=np.int64)
-                yield pa.table([lines + np.searchsorted(gaps, lines, "right"), *batch.columns], ["line", *positions])
+            yield from text.batches(stream)
 
     def _find_header(self) -> tuple[int, str, list[str]]:
         """How many lines precede the data, the separator, and the header's cells."""
@@ -123,14 +123,20 @@ class TableFile:
             return len(set(self.layout.required) & set(map(_column_name, cells)))
 
         best = max(readings, key=lambda reading: (likeness(reading[2]), -reading[0], len(reading[2])))
-        _, separator, cells = best
-        if not likeness(cells) and 0 < len(leading := self.layout.without_header) <= len(cells):
-            return 0, separator, [*leading, *[""] * (len(cells) - len(leading))]
+        leading = self.layout.without_header
+        # A dump's first row may be one of its corrupt ones, so the rows vote on its shape.
+        shapes = Counter((separator, len(cells)) for _, separator, cells in readings if 0 < len(leading) <= len(cells))
+        if shapes and not likeness(best[2]):
+            [((separator, width), _)] = shapes.most_common(1)
+            return 0, separator, [*leading, *[""] * (width - len(leading))]
         return best
+
+    def _missing(self, header: list[str]) -> list[str]:
+        return [name for name in self.layout.required if name not in map(_column_name, header)]
 
     def _positions(self, header: list[str]) -> dict[str, int]:
         names = [_column_name(cell) for cell in header]
-        if missing := [name for name in self.layout.required if name not in names]:
+        if missing := self._missing(header):
             raise GraphError(
                 f"{self.path} has no column {', '.join(missing)}. "
                 f"It needs a header with: {', '.join(self.layout.required)}."
@@ -138,6 +144,17 @@ class TableFile:
         if twice := [name for name in self.layout.columns if names.count(name) > 1]:
             raise GraphError(f"{self.path} has more than one column {twice[0]}. Rename all but the right one.")
         return {name: names.index(name) for name in self.layout.columns if name in names}
+
+
+def fitting_layout(path: Path, layouts: Sequence[Layout]) -> Layout:
+    """The first layout whose columns the file has, or else the one that it comes closest to."""
+    return min(layouts, key=lambda layout: len(TableFile(path, layout).missing_columns()) / len(layout.required))
+
+
+def _plain(column: pa.Array) -> pa.Array:
+    """Parquet has several types for text."""
+    is_text = pa.types.is_large_string(column.type) or pa.types.is_string_view(column.type)
+    return column.cast(pa.string()) if is_text or pa.types.is_dictionary(column.type) else column
 
 
 def _column_name(cell: str) -> str:
