@@ -15,6 +15,8 @@ class Load:
     digest: str | None = None
     """Identifies what was loaded. It is set last, so a load that was cut short has none."""
     counts: dict[str, int] = field(default_factory=dict)
+    annex: str | None = None
+    """Identifies what a cohort's files say of its drugs. Runs do not rest on it, so it is no part of `digest`."""
 
     @property
     def status(self) -> str:
@@ -23,7 +25,7 @@ class Load:
     @classmethod
     def from_properties(cls, properties: dict[str, Any]) -> Self:
         counts = {key: value for key, value in sorted(properties.items()) if isinstance(value, int)}
-        return cls(properties["name"], properties["kind"], properties.get("digest"), counts)
+        return cls(properties["name"], properties["kind"], properties.get("digest"), counts, properties.get("annex"))
 
     def record(self, graph: Graph) -> None:
         properties = asdict(self)

@@ -1,7 +1,8 @@
 """Load and unload named sources, so that the graph depends only on what is loaded, not on how it got there."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -16,6 +17,7 @@ from graphdb.schema import OWN_TYPES
 from graphdb.sources import Source
 from graphdb.sources.stage import FileSummary, Stage, open_stage
 from graphdb.writers import TABLES, WRITERS
+from graphdb.writers.cohort import ANNEX_TABLES, write_annex
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class LoadSummary:
     name: str
     kind: str
     outcome: str
-    """loaded, replaced or unchanged"""
+    """loaded, replaced, updated (a cohort's annex alone) or unchanged"""
     counts: dict[str, int]
     files: list[FileSummary]
     notes: list[str]
@@ -40,13 +42,16 @@ def load(
 ) -> LoadSummary:
     """Read and check the whole source, and only then let it replace what the graph holds under that name."""
     name = name or source.default_name
+    _predecessor(graph, name, source.kind)  # a name that is taken should not cost a long read
     with open_stage(progress) as stage:
         source.read(stage)
         files = stage.summaries()
         counts = {table: stage.value(f"SELECT count(*) FROM {table}") for table in TABLES[source.kind]}
         if not all(counts.values()):
             raise GraphError(f"{source.path} has no rows of data, so nothing was loaded.")
-        new = Load(name, source.kind, _digest(stage, source.kind), counts)
+        progress("Comparing with what is loaded", 0, None)
+        annex = _digest(stage, ANNEX_TABLES) if source.kind == "cohort" else None
+        new = Load(name, source.kind, _digest(stage, TABLES[source.kind]), counts, annex)
         with graph.sole_writer(progress):
             outcome = _install(graph, stage, new, progress)
         rejected_rows = None
@@ -70,19 +75,28 @@ def unload(graph: Graph, name: str, progress: Progress = silent) -> list[str]:
         return notes
 
 
+def _predecessor(graph: Graph, name: str, kind: str) -> Load | None:
+    old = Catalog(graph).loads.get(name)
+    if old and old.kind != kind:
+        raise GraphError(f"{name!r} already names a {old.kind} load. Choose another with --cohort or --source.")
+    return old
+
+
 def _install(graph: Graph, stage: Stage, new: Load, progress: Progress) -> str:
-    old = Catalog(graph).loads.get(new.name)
+    old = _predecessor(graph, new.name, new.kind)
     if old == new:
         return "unchanged"
-    if old and old.kind != new.kind:
-        raise GraphError(f"{new.name!r} already names a {old.kind} load. Choose another with --cohort or --source.")
-    if old:
+    only_annex_differs = old is not None and replace(old, annex=new.annex) == new
+    if old and not only_annex_differs:
         stage.notes += _remove(graph, old, progress)
     Load(new.name, new.kind).record(graph)
-    WRITERS[new.kind](BulkWriter(graph, progress), stage, new.name)
+    if only_annex_differs:
+        graph.write("load/delete_annex", load=new.name)
+    write = write_annex if only_annex_differs else WRITERS[new.kind]
+    write(BulkWriter(graph, progress), stage, new.name)
     derive(graph, progress)
     new.record(graph)
-    return "replaced" if old and old.digest else "loaded"
+    return "updated" if only_annex_differs else "replaced" if old and old.digest else "loaded"
 
 
 def _remove(graph: Graph, old: Load, progress: Progress) -> list[str]:
@@ -95,14 +109,15 @@ def _remove(graph: Graph, old: Load, progress: Progress) -> list[str]:
     Load(old.name, old.kind).record(graph)
     runs = writeback.remove_dependents(graph, old.name)
     graph.write(f"load/delete_{old.kind}", load=old.name)
+    if old.kind == "cohort":
+        graph.write("load/delete_annex", load=old.name)
     graph.write("load/release", load=old.name)
     return [f"The results of run {run} rested on {old.name} and left the graph. Its folder stays." for run in runs]
 
 
-def _digest(stage: Stage, kind: str) -> str:
-    """A fingerprint of the cleaned tables that ignores the order of rows."""
+def _digest(stage: Stage, tables: Iterable[str]) -> str | None:
+    """A fingerprint of cleaned tables that ignores the order of rows; None if all are empty. Stored runs hold it."""
     sums = [
-        stage.value(f"SELECT sum(md5_number_lower(json_array(*COLUMNS(*))::VARCHAR)) FROM {table}")
-        for table in TABLES[kind]
+        stage.value(f"SELECT sum(md5_number_lower(json_array(*COLUMNS(*))::VARCHAR)) FROM {table}") for table in tables
     ]
-    return hashlib.sha256(repr(sums).encode()).hexdigest()[:32]
+    return hashlib.sha256(repr(sums).encode()).hexdigest()[:32] if any(sums) else None

@@ -161,3 +161,19 @@ def test_a_graph_of_a_newer_format_is_refused(graph, sources):
     run(graph, "MATCH (format:_MedkgFormat) SET format.version = 99")
     with pytest.raises(GraphError, match="format 99"), connect(Home.locate()):
         pass
+
+
+def test_new_facts_on_a_cohorts_drugs_leave_its_visits_and_digest_alone(graph, sources):
+    class WithAlias(Records):
+        def read(self, stage):
+            super().read(stage)
+            stage.db.execute("INSERT INTO aliases VALUES ('drug', 'lasix', 'gsn', '008205', 1)")
+
+    def visits():
+        return run(graph, "MATCH (visit:Visit) RETURN elementId(visit)"), Catalog(graph).cohort("north").digest
+
+    without, before = loaded(graph, sources[:1]), visits()
+    assert load(graph, WithAlias(sources[0].path)).outcome == "updated"
+    assert (visits(), len(run(graph, "MATCH (alias:DrugAlias) RETURN alias"))) == (before, 1)
+    assert load(graph, sources[0]).outcome == "updated"
+    assert snapshot(graph) == without
