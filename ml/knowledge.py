@@ -53,6 +53,8 @@ class Reach:
     """Keep only the concepts that a code maps to, and only the codes that map to a concept."""
     with_context: bool = False
     """Link all the task's readable codes, not only its vocabulary."""
+    mapped_fan_out: int = 0
+    """Besides, each mapped concept's so many best-evidenced edges from other mapped concepts."""
 
 
 @dataclass(frozen=True)
