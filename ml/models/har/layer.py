@@ -1,5 +1,6 @@
 """One HAR layer."""
 
+import math
 from functools import partial
 from typing import NamedTuple
 
@@ -7,23 +8,25 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch_geometric.utils import softmax
 
-from ml.models.har.plan import BLOCK, Blocks, Hop, in_blocks
+from ml.arrays import Indices
+from ml.models.graph import Table
+from ml.models.har.plan import SLAB, Hop
+from ml.models.har.settings import HarSettings
 from ml.models.sparse import on_device
 
 SLOPE = 0.2
 
 
 class Attention(NamedTuple):
-    """Each is edges x heads."""
+    """Each is heads x SLAB x slabs."""
 
     relation: Tensor
     node: Tensor
 
     @property
     def weights(self) -> Tensor:
-        return (self.relation * self.node).sum(dim=1)
+        return (self.relation * self.node).sum(dim=0)
 
 
 class HarLayer(nn.Module):
@@ -47,47 +50,81 @@ class HarLayer(nn.Module):
         self.message_maps = weights(relations, size, size)  # W_e, applied from the right
 
 
+class Rows(NamedTuple):
+    """A layer's input, with each row's part in equation 4 as a target and as a source (heads x rows)."""
+
+    table: Table
+    as_target: Tensor
+    as_source: Tensor
+
+
 class ReadyLayer:
     """A layer with the products of its weights taken, once for a whole batch."""
 
-    def __init__(self, layer: HarLayer, relations: Tensor, sharpness: float) -> None:
-        fold = partial(torch.einsum, "pho,hoi->pih")  # w . W x = (W^T w) . x, for each part of w and each head
-        of_relation, self._state_to_relation = fold(sharpness * layer.relation_vectors, layer.relation_map)
-        self._of_target, self._of_source, self._state_to_node = fold(sharpness * layer.node_vectors, layer.node_map)
-        self._relation_scores = relations @ of_relation
-        self._message_maps = layer.message_maps
+    def __init__(self, layer: HarLayer, relations: Tensor, settings: HarSettings) -> None:
+        def fold(vectors: Tensor, maps: Tensor) -> Tensor:
+            """w . W x = (W^T w) . x, for each part of w and each head."""
+            return torch.bmm(settings.sharpness * vectors.transpose(0, 1), maps).transpose(0, 1)
 
-    def attend(self, hidden: Tensor, states: Tensor, hop: Hop) -> Attention:
-        index = partial(on_device, like=hidden)
-        scores = self._relation_scores + (states @ self._state_to_relation)[:, None]
-        by_state = functional.leaky_relu(scores, SLOPE).softmax(dim=1).flatten(0, 1)
-        relation = by_state.index_select(0, index(hop.states[hop.targets] * scores.shape[1] + hop.relations))
+        of_relation, self._state_to_relation = fold(layer.relation_vectors, layer.relation_map)
+        # Node scores are in bits, since exp2 is several times as fast as exp.
+        of_node = fold(layer.node_vectors / math.log(2), layer.node_map)
+        self._of_ends, self._state_to_node = of_node[:2].flatten(0, 1), of_node[2]
+        self._relation_scores = of_relation @ relations.T
+        self._maps, self._ablation = Table(layer.message_maps), settings.ablation
 
-        targets = index(hop.targets)
-        of_rows = (hidden @ self._of_target).index_select(0, index(hop.previous))
-        of_rows = of_rows + (states @ self._state_to_node).index_select(0, index(hop.states))
-        scores = of_rows.index_select(0, targets) + (hidden @ self._of_source).index_select(0, index(hop.sources))
-        return Attention(relation, softmax(functional.leaky_relu(scores, SLOPE), targets, num_nodes=len(of_rows)))
+    def rows(self, hidden: Tensor) -> Rows:
+        return Rows(Table(hidden), *(self._of_ends @ hidden.T).chunk(2))
 
-    def transform(self, slots: Tensor, blocks: Blocks) -> Tensor:
-        """Equation 6 for every slot."""
-        maps = self._message_maps.index_select(0, on_device(blocks.relations, slots))
-        return torch.bmm(slots.unflatten(0, (len(maps), BLOCK)), maps).flatten(0, 1)
+    def attend(self, rows: Rows, states: Tensor, hop: Hop) -> Attention:
+        """An ablation puts ones in the place of the attention that it leaves out."""
+        is_real = torch.as_tensor(hop.is_real, device=states.device).to(states.dtype)
+        ones = is_real.expand(len(self._state_to_node), -1, -1)
+        return Attention(
+            ones if self._ablation == "node-only" else self._relation_attention(states, hop),
+            ones if self._ablation == "relation-only" else self._node_attention(rows, states, hop, is_real),
+        )
 
-    def sum_then_transform(self, hidden: Tensor, weights: Tensor, hop: Hop) -> Tensor:
-        """Equation 7 with one product for each row and relation, not one for each edge."""
-        index = partial(on_device, like=hidden)
-        blocks = in_blocks(hop.relations, hop.targets)
-        weighted = hidden.index_select(0, index(hop.sources)) * weights[:, None]
-        sums = _add_up(weighted, index(blocks.slots), len(blocks.rows))
-        return _add_up(self.transform(sums, blocks), index(blocks.rows), len(hop.states))
+    def _relation_attention(self, states: Tensor, hop: Hop) -> Tensor:
+        scores = self._relation_scores[:, None] + (self._state_to_relation @ states.T)[:, :, None]
+        by_state = functional.leaky_relu(scores, SLOPE).softmax(dim=2)
+        return _columns(by_state.flatten(1), hop.states[hop.targets] * scores.shape[2] + hop.relations)
+
+    def _node_attention(self, rows: Rows, states: Tensor, hop: Hop, is_real: Tensor) -> Tensor:
+        of_rows = _columns(rows.as_target, hop.previous) + _columns(self._state_to_node @ states.T, hop.states)
+        targets = on_device(hop.targets, states).expand(len(of_rows), -1)
+
+        def to_edges(values: Tensor) -> Tensor:
+            return values.gather(1, targets)[:, None]
+
+        scores = functional.leaky_relu(_columns(rows.as_source, hop.sources) + to_edges(of_rows), SLOPE)
+        highest = torch.full_like(of_rows, -torch.inf).scatter_reduce_(1, targets, scores.detach().amax(dim=1), "amax")
+        odds = (scores - to_edges(highest)).exp2() * is_real
+        totals = torch.zeros_like(of_rows).scatter_add(1, targets, odds.sum(dim=1))
+        return odds * to_edges(totals.clamp(min=1e-15).reciprocal())
+
+    def sum_then_transform(self, rows: Rows, weights: Tensor, hop: Hop, groups: Indices, count: int) -> Tensor:
+        """Equation 7, added up over each group of the hop's rows, with one product for each group and relation."""
+        real = np.flatnonzero(hop.is_real)
+        keys = (hop.relations * count + groups[hop.targets]).ravel()[real]
+        order = np.argsort(keys)
+        keys, real = keys[order], real[order]
+        firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+        relations, receivers = np.divmod(keys[firsts], count)
+        index = partial(on_device, like=weights)
+        weights = weights.flatten().index_select(0, index(real))
+        sums = rows.table.sums(hop.sources.ravel()[real], np.append(firsts, len(real)), weights)
+        return sums.new_zeros(count, sums.shape[1]).index_add_(
+            0, index(receivers), self._maps.transform(sums, relations)
+        )
 
 
-def sum_ready_messages(messages: Tensor, slots: np.ndarray, weights: Tensor, hop: Hop) -> Tensor:
+def sum_ready_messages(messages: Table, places: Indices, weights: Tensor, hop: Hop) -> Tensor:
     """Equation 7 where the messages do not depend on the visit, which adds just one weight an edge."""
-    indices, starts = on_device(slots[hop.edges], messages), on_device(hop.starts, messages)
-    return functional.embedding_bag(indices, messages, starts, mode="sum", per_sample_weights=weights)
+    return messages.sums(places[hop.edges.T.ravel()], SLAB * hop.starts, weights.T.flatten())
 
 
-def _add_up(rows: Tensor, groups: Tensor, count: int) -> Tensor:
-    return rows.new_zeros(count, rows.shape[1]).index_add_(0, groups, rows)
+def _columns(values: Tensor, indices: Indices) -> Tensor:
+    """`values[:, indices]`, by the operation that is fastest in both directions."""
+    flat = on_device(indices.ravel(), values).expand(len(values), -1)
+    return values.gather(1, flat).view(len(values), *indices.shape)

@@ -52,6 +52,8 @@ def visit_vector(model, embeddings, visit, state, attention):
     )  # (1)
     types, order = graph.edge_type[is_inside].sort()
     hidden, edges = embeddings[nodes], edges[:, order]
+    if model.settings.ablation == "no-state":
+        state = torch.zeros_like(state)
     for layer in model.layers:
         received, relation_attention, node_attention = layer_pass(model, layer, hidden, edges, types, state)
         hidden = keep * hidden + (1 - keep) * received  # (8)
@@ -84,5 +86,9 @@ def layer_pass(model, layer, hidden, edges, types, state):
     scores = term(w[0], maps, hidden).index_select(0, targets) + term(w[1], maps, hidden).index_select(0, sources)
     scores = scores + term(w[2], maps, state[None])  # (4)
     of_node = softmax(leaky_relu(scores, 0.2), targets, num_nodes=len(hidden))  # (5)
+    if model.settings.ablation == "relation-only":
+        of_node = torch.ones_like(of_node)
+    if model.settings.ablation == "node-only":
+        of_relation = torch.ones_like(of_relation)
     weights = (of_relation * of_node).sum(dim=1, keepdim=True)
     return torch.zeros_like(hidden).index_add(0, targets, weights * messages), of_relation, of_node  # (7)

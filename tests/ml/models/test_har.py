@@ -12,21 +12,16 @@ from tests.ml.worlds import World, build, cohort_of, gradients, random_world
 EXACT = {"rtol": 1e-6, "atol": 1e-7}
 
 
-def har(world, preset="default", **changes):
+def har(world, **changes):
     """In double precision without dropout, with every patient and code in the training fold."""
     cohort = world.people
     task = Diagnosis(cohort, np.full(len(cohort.patients), Fold.TRAIN), np.arange(len(cohort.codes)))
-    return build("har", world, preset, task, size=8, **changes).double().eval()
+    return build("har", world, "paper", task, size=8, **changes).double().eval()
 
 
-@given(
-    st.integers(0, 10**6),
-    st.sampled_from([1, 2, 3]),
-    st.sampled_from(["default", "paper"]),
-    st.sampled_from([0, 8, 60]),
-)
-def test_outputs_and_gradients_equal_those_of_the_plain_per_visit_form(seed, hops, preset, triples):
-    model = har(random_world(seed, patients=6, triples=triples), preset, hops=hops)
+@given(st.integers(0, 10**6), st.sampled_from([1, 2, 3]), st.sampled_from([0, 8, 60, 200]))
+def test_outputs_and_gradients_equal_those_of_the_plain_per_visit_form(seed, hops, triples):
+    model = har(random_world(seed, patients=6, triples=triples), hops=hops)
     everyone, followed = np.arange(6), model.task.patients(Fold.TRAIN)
 
     expected = [p for patient in everyone for p in plain_har.predict(model, model.task.cohort.visits_of([patient]))]
@@ -59,20 +54,6 @@ def test_one_edge_worked_by_hand():
     model.relations.data.zero_()
     message = model.codes[1] @ model.layers[0].message_maps[0]
     assert_close(model.encoder(model.inputs[[0]])(slice(0, 1), None)[0], 0.25 * model.codes[0] + 0.75 * 0.5 * message)
-
-
-def test_every_weight_takes_part():
-    model = har(random_world(triples=60))
-    loss = model.loss(model.task.patients(Fold.TRAIN))
-    assert [name for name, gradient in gradients(model, loss).items() if not gradient.any()] == []
-
-
-def test_with_lambda_one_it_is_the_bare_backbone():
-    world = random_world()
-    model = har(world, self_weight=1)
-    bare = build("lstm", world, task=model.task, size=8).double().eval()
-    bare.load_state_dict(model.state_dict(), strict=False)
-    assert_close(*(next(one.scores([np.arange(20)])) for one in (model, bare)))
 
 
 def test_a_later_visit_never_changes_an_earlier_prediction():

@@ -1,0 +1,126 @@
+"""Tensors that every time step reads a part of."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch.nn import functional
+
+from ml.arrays import Indices
+from ml.models.sparse import on_device
+
+
+class Table:
+    """Plain indexing would give each read a gradient as large as the table. Here each adds its rows to a single one."""
+
+    def __init__(self, rows: Tensor) -> None:
+        self._store = _Store(rows)
+        # Every read depends on the token, so autograd comes to `_Release` after the last of them.
+        self._token = _Release.apply(rows, self._store)
+
+    def take(self, indices: Indices) -> Tensor:
+        taken: Tensor = _Take.apply(self._token, self._store, on_device(indices, self._token))
+        return taken
+
+    def sums(self, indices: Indices, starts: Indices, weights: Tensor) -> Tensor:
+        """The weighted sum of the rows at `indices[starts[i] : starts[i + 1]]`, for each i."""
+        layout = (torch.as_tensor(part, dtype=torch.int64) for part in (indices, starts))
+        sums: Tensor = _Sums.apply(self._token, self._store, *layout, weights)
+        return sums
+
+    def transform(self, vectors: Tensor, indices: Indices) -> Tensor:
+        """For a table of square matrices: each vector times the matrix at its index. The indices ascend."""
+        counts = np.bincount(indices)
+        used = np.flatnonzero(counts)
+        products: Tensor = _Transform.apply(self._token, self._store, vectors, used.tolist(), counts[used].tolist())
+        return products
+
+
+class _Store:
+    def __init__(self, rows: Tensor) -> None:
+        self.rows = rows.detach().contiguous()
+        self.collected: Tensor | None = None
+
+    @property
+    def gradient(self) -> Tensor:
+        if self.collected is None:
+            self.collected = torch.zeros_like(self.rows)
+        return self.collected
+
+
+class _Release(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, rows: Tensor, store: _Store) -> Tensor:
+        ctx.store = store
+        return rows.new_empty(0)
+
+    @staticmethod
+    def backward(ctx: Any, _: Tensor) -> tuple[Tensor | None, None]:
+        gradient, ctx.store.collected = ctx.store.collected, None
+        return gradient, None
+
+
+class _Take(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, token: Tensor, store: _Store, indices: Tensor) -> Tensor:
+        ctx.store = store
+        ctx.save_for_backward(indices)
+        return store.rows.index_select(0, indices)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, None, None]:
+        ctx.store.gradient.index_add_(0, *ctx.saved_tensors, gradient)
+        return None, None, None
+
+
+class _Sums(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, token: Tensor, store: _Store, indices: Tensor, starts: Tensor, weights: Tensor) -> Tensor:
+        ctx.store = store
+        ctx.save_for_backward(indices, starts, weights)
+        return _bags(store.rows, indices, starts[:-1], weights.detach())
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, None, None, None, Tensor | None]:
+        (indices, starts, weights), rows, gradient = ctx.saved_tensors, ctx.store.rows, gradient.contiguous()
+        # The same sums through the transpose are ten times as fast as embedding_bag's own backward pass.
+        entries = np.arange(len(indices)), indices.numpy(), starts.numpy()
+        readers = sparse.csr_array(entries, (len(gradient), len(rows))).tocsc()
+        used = np.flatnonzero(np.diff(readers.indptr))
+        by_row = (on_device(part, rows) for part in (readers.indices, readers.indptr[used]))
+        of_rows = _bags(gradient, *by_row, weights.index_select(0, on_device(readers.data, rows)))
+        ctx.store.gradient.index_add_(0, on_device(used, rows), of_rows)
+        if not ctx.needs_input_grad[-1]:
+            return None, None, None, None, None
+        with torch.enable_grad():
+            weights = weights.detach().requires_grad_()
+            (of_weights,) = torch.autograd.grad(_bags(rows, indices, starts[:-1], weights), weights, gradient)
+        return None, None, None, None, of_weights
+
+
+class _Transform(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, token: Tensor, store: _Store, vectors: Tensor, used: list[int], counts: list[int]) -> Tensor:
+        ctx.store, ctx.used, ctx.counts = store, used, counts
+        ctx.save_for_backward(vectors)
+        products = torch.empty_like(vectors)
+        for index, part, product in zip(used, vectors.split(counts), products.split(counts), strict=True):
+            torch.mm(part, store.rows[index], out=product)
+        return products
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, None, Tensor, None, None]:
+        (vectors,), transposed, of_matrices = ctx.saved_tensors, ctx.store.rows.mT, ctx.store.gradient
+        of_vectors = torch.empty_like(vectors)
+        parts = vectors.T.split(ctx.counts, dim=1), gradient.split(ctx.counts), of_vectors.split(ctx.counts)
+        for index, part, of_product, of_part in zip(ctx.used, *parts, strict=True):
+            torch.mm(of_product, transposed[index], out=of_part)
+            of_matrices[index].addmm_(part, of_product)
+        return None, None, of_vectors, None, None
+
+
+def _bags(rows: Tensor, indices: Tensor, starts: Tensor, weights: Tensor) -> Tensor:
+    indices, starts = indices.to(rows.device), starts.to(rows.device)
+    return functional.embedding_bag(indices, rows, starts, mode="sum", per_sample_weights=weights.contiguous())

@@ -1,0 +1,17 @@
+"""HAR's settings."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ml.models.graph import LayeredSettings
+from ml.models.model import added
+from ml.ranges import Count, Positive
+
+
+@dataclass(frozen=True, kw_only=True)
+class HarSettings(LayeredSettings):
+    heads: Count = 4
+    sharpness: Positive = 0.03
+    """Scales w_r and w_n. At 1, with our size and learning rate, attention soon freezes on arbitrary edges."""
+    ablation: Literal["none", "relation-only", "node-only", "no-state"] = added("none", formerly="none")
+    """The paper's HAR-R, HAR-N and HAR-no-state."""
