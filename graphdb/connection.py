@@ -42,15 +42,21 @@ class Graph:
         return version
 
     @contextmanager
-    def sole_writer(self, progress: Progress = silent) -> Iterator[None]:
-        """Keep other medkg writers out, on any machine. This is what makes merges safe and element ids stable."""
+    def sole_writer(self, progress: Progress = silent, leaving_format: int | None = None) -> Iterator[None]:
+        """Keep other medkg writers out, on any machine. This is what makes merges safe and element ids stable.
+
+        The lock is on the format node, so only its holder can record, as `leaving_format`, that a migration is done.
+        """
         if self.format_version() is None:
             self._create_schema()
         with self._session(neo4j.WRITE_ACCESS) as session:
-            transaction = session.begin_transaction(timeout=0)  # never committed: closing the session frees the lock
+            transaction = session.begin_transaction(timeout=0)  # closing the session frees the lock
             progress("Waiting for other writers", 0, None)
             transaction.run(cypher.query("schema/lock").text).consume()
             yield
+            if leaving_format:
+                transaction.run(cypher.query("schema/advance_format").text, version=leaving_format).consume()
+                transaction.commit()
 
     def _create_schema(self) -> None:
         indexes = [name for name in cypher.folder("schema") if name.startswith("index_")]
@@ -88,6 +94,10 @@ def connect(home: Home, progress: Progress = silent) -> Iterator[Graph]:
             graph = Graph(driver, database)
             if (version := graph.format_version() or 0) > FORMAT_VERSION:
                 raise GraphError(f"This graph has format {version}, newer than our {FORMAT_VERSION}. Upgrade medkg.")
+            if 0 < version < FORMAT_VERSION:
+                from graphdb.migration import migrate  # it builds on this module, and is slow to import
+
+                migrate(graph, progress)
             yield graph
     except exceptions.AuthError as error:
         raise GraphError(f"{server_name} refused the password of user {username}. {if_refused}") from error

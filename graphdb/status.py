@@ -1,9 +1,14 @@
 """What the graph holds."""
 
+from collections import Counter
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 from graphdb.catalog import Catalog
 from graphdb.connection import Graph, Row
+
+_MISSES_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -16,11 +21,37 @@ class GraphStatus:
 
 
 def graph_status(graph: Graph) -> GraphStatus:
+    used = (code for code in graph.read("extract/coverage") if code["records"])
+    groups = groupby(used, itemgetter("cohort", "kind"))
     return GraphStatus(
         [
             {"name": load.name, "kind": load.kind, "status": load.status, "counts": load.counts}
             for load in Catalog(graph).loads.values()
         ],
-        graph.read("extract/coverage"),
+        [_coverage(*group, list(codes)) for group, codes in groups],
         graph.read("writeback/runs"),
     )
+
+
+def _coverage(cohort: str, kind: str, codes: list[Row]) -> Row:
+    """`codes` has the most frequent first."""
+    misses = [code for code in codes if not code["how"]]
+    by_how: Counter[str] = Counter()
+    for code in codes:
+        if code["how"]:
+            by_how[code["how"]] += code["records"]
+    coverage = {
+        "cohort": cohort,
+        "kind": kind,
+        "codes": len(codes),
+        "codes_mapped": len(codes) - len(misses),
+        "records": sum(code["records"] for code in codes),
+        "records_mapped": by_how.total(),
+        "records_by_how": dict(by_how.most_common()),
+        "misses": [
+            {key: code[key] for key in ("system", "code", "name", "records")} for code in misses[:_MISSES_SHOWN]
+        ],
+    }
+    if kind == "medication":
+        coverage |= {f"records_{has}": sum(c["records"] for c in codes if c[has]) for has in ("classed", "checked")}
+    return coverage

@@ -1,10 +1,5 @@
-"""Derive what joins the loads: links from codes to concepts, and names."""
+"""Derive what joins the loads: names, links from codes to concepts, drug classes and interactions."""
 
-from graphdb.connection import Graph
-from graphdb.progress import Progress
+from graphdb.mapping.derivation import derive
 
-
-def derive(graph: Graph, progress: Progress) -> None:
-    progress("Linking codes to concepts", 0, None)
-    for step in ("derive_links", "delete_unclaimed", "derive_concepts", "derive_code_names"):
-        graph.write(f"load/{step}")
+__all__ = ["derive"]
