@@ -1,7 +1,8 @@
 """A cohort in memory."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ from scipy import sparse
 
 from ml.arrays import Indices, incidence, offsets, owners, spans
 
+CODE_KEY = ["kind", "system", "code"]
+CLASS_COLUMNS = ["drug", "code", "name", "concepts"]
 SEVERITIES = ("unknown", "minor", "moderate", "major")
 
 
@@ -29,6 +32,10 @@ class Cohort:
     """The days since each visit's previous one, or the difference where times are plain numbers. 0 at first visits."""
     interactions: sparse.csr_array
     """codes x codes, symmetric: for two drugs that interact, 1 + the place of their severity in SEVERITIES"""
+    classes: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=CLASS_COLUMNS))
+    """A row for each drug, by its position, and each of its ATC classes."""
+    notes: tuple[str, ...] = ()
+    """What a design did to the cohort."""
 
     @cached_property
     def first_visits(self) -> Indices:
@@ -37,7 +44,7 @@ class Cohort:
     @cached_property
     def code_keys(self) -> pd.MultiIndex:
         """(kind, system, code), which names a code outside this cohort."""
-        return pd.MultiIndex.from_frame(self.codes[["kind", "system", "code"]])
+        return pd.MultiIndex.from_frame(self.codes[CODE_KEY])
 
     @cached_property
     def previous(self) -> sparse.csr_array:
@@ -53,10 +60,35 @@ class Cohort:
         lengths = (self.first_visits + self.visit_counts)[patients[firsts]] - visits[firsts]
         return incidence(spans(visits[firsts], lengths), np.repeat(codes[firsts], lengths), records.shape)
 
+    def up_to(self, patients: Indices) -> sparse.csr_array:
+        """These patients' visits x the same, with a one at the visit itself and at each earlier one of its patient."""
+        counts = self.visit_counts[patients]
+        lengths = spans(np.ones_like(counts), counts)
+        earlier = spans(np.repeat(offsets(counts)[:-1], counts), lengths)
+        return incidence(owners(lengths), earlier, (len(lengths), len(lengths)))
+
+    def with_visits(self, visits: Indices) -> Self:
+        """Only these visits, given in order, and only their patients."""
+        patients, firsts, counts = np.unique(owners(self.visit_counts)[visits], return_index=True, return_counts=True)
+        gaps = np.diff(np.cumsum(self.gaps)[visits], prepend=0)
+        gaps[firsts] = 0
+        return replace(
+            self,
+            patients=[self.patients[patient] for patient in patients],
+            visit_counts=counts,
+            visits=[self.visits[visit] for visit in visits],
+            records=self.records[visits],
+            gaps=gaps,
+        )
+
     def visits_of(self, patients: Indices) -> Indices:
         return spans(self.first_visits[patients], self.visit_counts[patients])
 
     def records_of(self, kind: str) -> sparse.csr_array:
         """The records with every other kind of code left out."""
-        is_wanted = (self.codes["kind"] == kind).to_numpy(np.float32)
-        return (self.records @ sparse.diags_array(is_wanted)).tocsr()
+        return self.records @ self.selector(kind)
+
+    def selector(self, kind: str) -> sparse.csr_array:
+        """codes x codes: multiplying by it clears the columns of every other kind."""
+        wanted = np.flatnonzero(self.codes["kind"] == kind)
+        return incidence(wanted, wanted, (len(self.codes), len(self.codes)))

@@ -13,8 +13,14 @@ class Design:
     """A published set of rules that narrows the cohort."""
     items: Literal["all", "drugs"] = "all"
     """What the top-N task hides and ranks."""
+    severity: Literal["unknown", "minor", "moderate", "major"] = "moderate"
+    """The least that counts as an interaction."""
     training_patients: Count | None = None
     """Train on only so many. Validation and test patients stay the same."""
+
+    @property
+    def label_level(self) -> str:
+        return "atc3" if self.rules == "safedrug" and self.drug_level == "given" else self.drug_level
 
 
 STANDARD = Design()

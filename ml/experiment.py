@@ -6,26 +6,24 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, Protocol
 
-import numpy as np
 import torch
 
 from ml import checkpoint
 from ml.cohort import Cohort
 from ml.design import STANDARD, Design
 from ml.errors import RunError
-from ml.evaluation import rankings_and_truth
+from ml.evaluation import caution_of
 from ml.knowledge import Edge, Knowledge, Reach
-from ml.metrics import accuracy_by_frequency, ranking_metrics
 from ml.models import MODELS
 from ml.models.backbones import BACKBONES
 from ml.models.frequency import Frequency
 from ml.models.model import Model, Settings
 from ml.options import require_choice, require_valid
+from ml.report import measure
 from ml.runs import FORMAT_VERSION, Run, Runs
-from ml.tasks import TASKS, Fold, Task
-from ml.trainer import Epoch, Progress, best_of, choose_device, fit, silent
-
-_FEW_CASES = 100
+from ml.shaping import shaped
+from ml.tasks import TASKS, Medication, Task
+from ml.trainer import Progress, choose_device, fit, silent
 
 
 class Store(Protocol):
@@ -75,7 +73,7 @@ class Experiment:
         return replace(self.kind.presets[self.preset], **self.changes)
 
     def split(self, store: Store) -> Task:
-        return TASKS[self.task_name].split(store.cohort(), self.design)
+        return TASKS[self.task_name].split(shaped(store.cohort(), self.design), self.design)
 
     def build(self, task: Task, store: Store) -> Model:
         """The untrained model, on its device."""
@@ -107,12 +105,17 @@ class Experiment:
         }
         epochs = fit(model, progress)
         progress("Measuring on the test split", 0, None)
-        metrics = _measure(model, task, epochs) | {"seconds": time.perf_counter() - start}
+        caution = caution_of(model, self.design.severity) if isinstance(task, Medication) else None
+        # The baseline gets the whole task, even where the model's preset narrows the vocabulary.
+        baseline = Frequency(task, _no_knowledge(task), Settings())
+        metrics = measure(model, baseline, epochs, caution) | {"seconds": time.perf_counter() - start}
 
         def fill(run: Run) -> None:
             run.write("config", config)
             run.write("metrics", metrics)
             checkpoint.save(model, run)
+            if caution:
+                run.write("caution", asdict(caution))
 
         return runs.create(name or f"{self.model}-{task.cohort.name}", fill)
 
@@ -131,30 +134,3 @@ def _inputs(task: Task, reach: Reach | None, store: Store) -> tuple[Task, Knowle
 
 def _no_knowledge(task: Task) -> Knowledge:
     return Knowledge.around([[]] * len(task.vocabulary), [])
-
-
-def _measure(model: Model, task: Task, epochs: list[Epoch]) -> dict[str, Any]:
-    """The baseline gets the whole task, even where the model's preset narrows the vocabulary."""
-    ranked, truth = rankings_and_truth(model, Fold.TEST)
-    baseline = Frequency(task, _no_knowledge(task), Settings())
-    notes = []
-    if len(ranked) < _FEW_CASES:
-        notes.append(f"With only {len(ranked)} test cases, these figures are rough.")
-    if unknown := np.isin(truth.indices, model.task.vocabulary, invert=True).sum():
-        notes.append(f"{unknown:,} of {truth.nnz:,} test labels are not in the vocabulary, and count as misses.")
-    if model.settings.reach and not model.edges_used:
-        notes.append("No edge reaches this cohort's codes, so the model learned without knowledge. See `kg status`.")
-    return {
-        "test": ranking_metrics(ranked, truth),
-        "validation": ranking_metrics(*rankings_and_truth(model, Fold.VALIDATION)),
-        "frequency_baseline": ranking_metrics(*rankings_and_truth(baseline, Fold.TEST)),
-        "test_by_frequency": accuracy_by_frequency(ranked, truth, task.training_counts),
-        "patients": {fold.name.lower(): len(task.patients(fold)) for fold in Fold if fold != Fold.UNUSED},
-        "test_cases": len(ranked),
-        "codes": len(model.task.vocabulary),
-        "codes_mapped": int(np.count_nonzero(np.diff(model.knowledge.links.indptr))),
-        "edges_used": model.edges_used,
-        "best_epoch": best_of(epochs).number if epochs else None,
-        "epochs": [asdict(epoch) for epoch in epochs],
-        "notes": notes,
-    }

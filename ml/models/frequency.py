@@ -12,16 +12,16 @@ from ml.tasks import Task
 
 
 class Frequency(Model):
-    """Ranks codes by their share of the training labels, the same for everyone."""
+    """Ranks codes by the share of training cases that have them, the same for everyone."""
 
-    tasks = ("diagnosis", "topn")
+    tasks = ("diagnosis", "medication", "topn")
     presets = {"default": Settings()}
     shares: Tensor
 
     def __init__(self, task: Task, knowledge: Knowledge, settings: Settings) -> None:
         super().__init__(task, knowledge, settings)
         counts = torch.from_numpy(task.training_counts[task.vocabulary])
-        self.register_buffer("shares", counts / counts.sum())
+        self.register_buffer("shares", counts / max(len(task.training_cases), 1))
 
     def scores(self, batches: list[Indices]) -> Iterator[Tensor]:
         return (self.shares.expand(len(self.task.cases(patients)), -1) for patients in batches)

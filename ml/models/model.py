@@ -43,6 +43,8 @@ class Model(nn.Module, ABC):
     tasks: ClassVar[tuple[str, ...]]
     """The first is the default."""
     presets: ClassVar[Mapping[str, Settings]]
+    threshold: ClassVar[float | None] = None
+    """The score above which a drug is chosen, for a model whose scores are not probabilities."""
 
     def __init__(self, task: Task, knowledge: Knowledge, settings: Any) -> None:
         super().__init__()

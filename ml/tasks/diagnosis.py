@@ -11,6 +11,7 @@ class Diagnosis(VisitTask):
     name = "diagnosis"
     watched = "precision@10"
     label_kind = "diagnosis"
+    looks_ahead = 1
     usable = "have a diagnosis after their first visit"
 
     @cached_property
@@ -22,6 +23,6 @@ class Diagnosis(VisitTask):
         """A patient's last visit has none."""
         return (self.cohort.previous.T @ self.diagnoses).tocsr()
 
-    @cached_property
-    def history(self) -> sparse.csr_array:
-        return self.cohort.so_far(self.diagnoses)
+    @property
+    def latest(self) -> sparse.csr_array:
+        return self.cohort.records

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -67,6 +68,10 @@ class Task(ABC):
     def cases(self, patients: Indices) -> Indices:
         """The visits or patients that these patients' rankings belong to, in order."""
 
+    def owners(self, cases: Indices) -> Indices:
+        """Each case's patient."""
+        return cases
+
     @abstractmethod
     def truth(self, fold: Fold) -> sparse.csr_array:
         """All cases x all codes: what should be ranked first, for the patients of this fold."""
@@ -78,8 +83,19 @@ class Task(ABC):
     @property
     def training_counts(self) -> Indices:
         """How often each of the cohort's codes is a training label."""
-        labels = self.truth(Fold.TRAIN)[self.cases(self.patients(Fold.TRAIN))]
+        labels = self.truth(Fold.TRAIN)[self.training_cases]
         return np.bincount(labels.indices, minlength=labels.shape[1])
+
+    @property
+    def training_cases(self) -> Indices:
+        """Those that have a label."""
+        cases = self.cases(self.patients(Fold.TRAIN))
+        return cases[np.diff(self.truth(Fold.TRAIN).indptr)[cases] > 0]
+
+    @cached_property
+    def severities(self) -> sparse.csr_array:
+        """The cohort's interactions within the vocabulary."""
+        return self.cohort.interactions[self.vocabulary][:, self.vocabulary]
 
     def with_mapped_codes_only(self) -> Self:
         is_mapped = self.cohort.codes["concepts"].map(len).to_numpy() > 0

@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy import sparse
 
-from ml.arrays import Indices
+from ml.arrays import Indices, owners
 from ml.cohort import Cohort
 from ml.design import STANDARD, Design
 from ml.tasks.task import SPLIT_SEED, Fold, Task, deal, require_enough
@@ -19,6 +19,8 @@ class VisitTask(Task):
 
     cases_are = "visits"
     label_kind: ClassVar[str]
+    looks_ahead: ClassVar[int]
+    """How many visits after its case a label lies."""
     usable: ClassVar[str]
     """Completes "patients who ..." for those with something to predict."""
 
@@ -42,8 +44,25 @@ class VisitTask(Task):
 
     @property
     @abstractmethod
+    def latest(self) -> sparse.csr_array:
+        """visits x all codes: of each kind, the codes of the most recent visit that a case may read."""
+
+    @cached_property
     def history(self) -> sparse.csr_array:
         """visits x all codes: the codes of the labels' kind that the patient is known to have had by each case."""
+        return self.cohort.so_far(self.latest @ self.cohort.selector(self.label_kind))
+
+    @cached_property
+    def is_last(self) -> np.ndarray:
+        """For each visit, whether its labels are those of the last visit of a patient with two or more."""
+        counts = self.cohort.visit_counts
+        lasts = (self.cohort.first_visits + counts - 1 - self.looks_ahead)[counts > 1]
+        return np.isin(np.arange(len(self.cohort.visits)), lasts)
+
+    @property
+    def base_rates(self) -> np.ndarray:
+        """For the vocabulary, how likely a training case is to have each label; never 0 or 1."""
+        return np.asarray((self.training_counts[self.vocabulary] + 0.5) / (len(self.training_cases) + 1))
 
     @cached_property
     def has_labels(self) -> np.ndarray:
@@ -62,6 +81,9 @@ class VisitTask(Task):
 
     def cases(self, patients: Indices) -> Indices:
         return self.cohort.visits_of(patients)
+
+    def owners(self, cases: Indices) -> Indices:
+        return owners(self.cohort.visit_counts)[cases]
 
     def truth(self, fold: Fold) -> sparse.csr_array:
         return self.labels

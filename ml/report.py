@@ -1,0 +1,70 @@
+"""What a run reports of itself once it is trained."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ml.evaluation import Outcomes, outcomes, prescription_ratios
+from ml.metrics import accuracy_by_frequency, calibration, hits_of, values_of
+from ml.models.model import Model
+from ml.prescribing import Caution
+from ml.tasks import Fold, VisitTask
+from ml.trainer import Epoch, best_of
+
+_FEW_CASES = 100
+_LIMITS = (math.inf, 1, 0.75, 0.5, 0.25, 0)
+UNCHECKED = "Nothing was checked for interactions: no data on these drugs was loaded when this run was trained."
+
+
+def measure(model: Model, baseline: Model, epochs: list[Epoch], caution: Caution | None) -> dict[str, Any]:
+    task, test = model.task, outcomes(model, Fold.TEST, caution)
+    truth = task.truth(Fold.TEST)[test.rankings.cases]
+    counted = np.diff(truth.indptr) > 0
+    ranked, truth = test.rankings.codes[counted], truth[counted]
+    notes = list(task.cohort.notes)
+    report: dict[str, Any] = {
+        "test": test.values(),
+        **{f"test_{part}": test.values(part) for part in test.ratios if part != "all"},
+        "validation": outcomes(model, Fold.VALIDATION, caution).values(),
+        "frequency_baseline": outcomes(baseline, Fold.TEST).values(),
+        "test_by_frequency": accuracy_by_frequency(ranked, truth, task.training_counts),
+        "patients": {fold.name.lower(): len(task.patients(fold)) for fold in Fold if fold != Fold.UNUSED},
+        "test_cases": len(ranked),
+        "codes": model.knowledge.links.shape[0],
+        "codes_mapped": int(np.count_nonzero(np.diff(model.knowledge.links.indptr))),
+        "edges_used": model.edges_used,
+        "best_epoch": best_of(epochs).number if epochs else None,
+        "epochs": [asdict(epoch) for epoch in epochs],
+        "notes": notes,
+    }
+    if isinstance(task, VisitTask):
+        error, report["calibration"] = calibration(test.rankings.scores[counted], hits_of(ranked, truth))
+        report["test"]["calibration_error"] = error
+    if caution and task.severities.nnz:
+        report["interaction_limits"] = _trade_off(model, test, caution)
+        known = np.count_nonzero(np.diff(task.severities.indptr))
+        notes.append(
+            f"Interactions count from the severity {caution.severity}. The lists name {known:,} of the "
+            f"{len(task.vocabulary):,} drugs with another of them; nothing is known of the rest."
+        )
+    elif caution:
+        notes.append(f"{UNCHECKED} See `kg load interactions`.")
+    if len(ranked) < _FEW_CASES:
+        notes.append(f"With only {len(ranked)} test cases, these figures are rough.")
+    if unknown := np.isin(truth.indices, task.vocabulary, invert=True).sum():
+        notes.append(f"{unknown:,} of {truth.nnz:,} test labels are not in the vocabulary, and count as misses.")
+    if model.settings.reach and not model.knowledge.graph.num_edges:
+        notes.append("No edge reaches this cohort's codes, so the model learned without knowledge. See `kg status`.")
+    return report
+
+
+def _trade_off(model: Model, test: Outcomes, caution: Caution) -> list[dict[str, float | None]]:
+    """What each limit on interactions costs. None is no limit."""
+    rows = []
+    for limit in _LIMITS:
+        found = values_of(prescription_ratios(model.task, test.rankings.cases, test.margins, caution, limit)["all"])
+        shown = {name: found.get(name) for name in ("jaccard", "f1", "set_size", "interaction_rate")}
+        rows.append({"limit": limit if math.isfinite(limit) else None, **shown})
+    return rows
