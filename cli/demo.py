@@ -8,7 +8,8 @@ from cli.db import open_browser
 from cli.load import load_source
 from cli.output import print_table, say
 from cli.progress import working
-from cli.runs import print_report, run_experiment, write_results
+from cli.report import print_report
+from cli.runs import run_experiment, write_results
 from graphdb.home import Home
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from cli import db, demo, explore, load, runs, status
+from cli import db, demo, explore, load, predict, runs, status
 from cli.output import aside
 from graphdb.errors import GraphError
 from graphdb.home import Home
@@ -25,6 +25,7 @@ for command in (
     explore.query,
     runs.train,
     runs.evaluate,
+    predict.predict,
     runs.writeback,
 ):
     app.command()(command)

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import json
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -9,6 +9,20 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Cohort = Annotated[str | None, typer.Option("--cohort", help="Needed only where several are loaded.")]
 Sources = Annotated[
     list[str] | None, typer.Option("--source", help="Use only this knowledge source. May be given several times.")
+]
+RunName = Annotated[str, typer.Argument(metavar="RUN")]
+DrugLevel = Annotated[Literal["given", "atc4", "atc3"], typer.Option(help="Drugs as given, or their ATC classes.")]
+Rules = Annotated[Literal["safedrug"] | None, typer.Option(help="Narrow the cohort by published rules.")]
+Items = Annotated[Literal["all", "drugs"], typer.Option(help="What the topn task hides and ranks.")]
+Severity = Annotated[
+    Literal["unknown", "minor", "moderate", "major"], typer.Option(help="The least that counts as an interaction.")
+]
+TrainingPatients = Annotated[int | None, typer.Option(min=1, help="Train on only so many patients.")]
+InteractionLimit = Annotated[
+    float,
+    typer.Option(
+        min=0, help="How often chosen drugs may interact, as a multiple of the real rate: 0 never, inf freely."
+    ),
 ]
 
 

@@ -1,11 +1,16 @@
-"""Print results to stdout. Users' text is never read as markup or as terminal codes."""
+"""Print results, or save them. Users' text is never read as markup, terminal codes or a formula."""
 
 import json
 import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import is_dataclass
-from typing import Any
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _UNWRAPPED = 10_000
 
@@ -46,6 +51,17 @@ def print_table(rows: Sequence[Mapping[str, Any]], title: str | None = None) -> 
     with console.capture() as drawn:
         console.print(table)
     print("\n".join(line.rstrip() for line in drawn.get().splitlines()))
+
+
+def write_csv(table: "DataFrame", file: Path) -> None:
+    """The file appears whole, and only its owner can read it. No cell is left for a spreadsheet to run."""
+    texts = table.select_dtypes(["object", "string"])
+    safe = {name: texts[name].str.replace(r"^([=+@\t\r]|-.*[^\d.])", r"'\1", regex=True) for name in texts}
+    with TemporaryDirectory(prefix=".", dir=file.parent) as scratch:
+        draft = Path(scratch) / file.name
+        draft.touch(0o600)
+        table.assign(**safe).to_csv(draft, index=False, float_format="%.6g")
+        draft.replace(file)
 
 
 def counted(counts: Mapping[str, int]) -> str:

@@ -1,43 +1,81 @@
 """`kg train`, `kg evaluate` and `kg writeback`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from cli.options import AsJson, Cohort, Sources, settings_of
-from cli.output import counted, print_json, print_table, say
+from cli.options import (
+    AsJson,
+    Cohort,
+    DrugLevel,
+    InteractionLimit,
+    Items,
+    Rules,
+    RunName,
+    Severity,
+    Sources,
+    TrainingPatients,
+    settings_of,
+)
+from cli.output import counted, print_json, say
 from cli.progress import working
+from cli.report import print_report
 from graphdb.home import Home
 from ml.runs import Run, Runs
 
 if TYPE_CHECKING:
     from ml.experiment import Experiment
 
-RunName = Annotated[str, typer.Argument(metavar="RUN")]
+_BACKBONES = "lstm, dipole, retain, raim, stagenet, hitanet"
+_MODELS = (
+    f"For diagnosis: har, gcn, rgcn, dgrnn, medpath, {_BACKBONES}. For medication and topn: diffkg. "
+    "For topn: kgcn, kgat, kgin, multivae, cdae, diffrec, ease. Baselines: frequency, history, logistic."
+)
 
 
 def train(
     context: typer.Context,
-    model: Annotated[str, typer.Argument(help="har, diffkg, lstm (HAR without the graph) or frequency.")],
-    task: Annotated[str | None, typer.Option(help="diagnosis for har and lstm, topn for diffkg.")] = None,
+    model: Annotated[str, typer.Argument(help=_MODELS)],
+    task: Annotated[str | None, typer.Option(help="diagnosis, medication or topn. Default: the model's own.")] = None,
     preset: Annotated[str, typer.Option(help="default, or paper for the published settings.")] = "default",
     run: Annotated[str | None, typer.Option(help="The run's name. Default: MODEL-COHORT.")] = None,
     epochs: Annotated[int | None, typer.Option(min=1, help="At most; training stops when validation does.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="For weights and batches. The split is fixed.")] = 0,
     cohort: Cohort = None,
     sources: Sources = None,
-    backbone: Annotated[str | None, typer.Option(help="HAR's temporal model: lstm.")] = None,
-    hops: Annotated[int | None, typer.Option(min=1, max=3, help="How far HAR looks, and its layers.")] = None,
+    backbone: Annotated[str | None, typer.Option(help=f"Under a knowledge encoder: {_BACKBONES}.")] = None,
+    hops: Annotated[int | None, typer.Option(min=1, max=3, help="How far a knowledge encoder looks.")] = None,
+    layers: Annotated[int | None, typer.Option(min=1, max=3, help="Default: as many as hops.")] = None,
+    heads: Annotated[int | None, typer.Option(min=1, max=64, help="HAR's attention heads.")] = None,
+    self_weight: Annotated[
+        float | None, typer.Option("--lambda", min=0, max=1, help="A code's own share; 1 is the bare backbone.")
+    ] = None,
+    ablation: Annotated[str | None, typer.Option(help="Of HAR: relation-only, node-only or no-state.")] = None,
+    scope: Annotated[str | None, typer.Option(help="narrow, the HAR paper's graph, or wide.")] = None,
     settings: Annotated[list[str] | None, typer.Option("--set", help="Any setting of the model: NAME=VALUE")] = None,
+    control: Annotated[
+        Literal["none", "shuffled"] | None, typer.Option(help="In place of the knowledge graph.")
+    ] = None,
+    drug_level: DrugLevel = "given",
+    rules: Rules = None,
+    items: Items = "all",
+    severity: Severity = "moderate",
+    training_patients: TrainingPatients = None,
     device: Annotated[str | None, typer.Option(help="cpu, cuda or cuda:N. Default: CUDA where there is one.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Train a model, and measure it on the test split."""
+    from ml.design import Design
     from ml.experiment import Experiment
 
-    given = {"epochs": epochs, "backbone": backbone, "hops": hops}
-    changes = {name: value for name, value in given.items() if value is not None} | settings_of(settings)
-    trained = run_experiment(context.obj, Experiment(model, task, preset, seed, device, changes), run, cohort, sources)
+    named = {"epochs": epochs, "backbone": backbone, "hops": hops, "layers": layers, "heads": heads}
+    named |= {"self_weight": self_weight, "ablation": ablation}
+    changes = {name: value for name, value in named.items() if value is not None} | settings_of(settings)
+    design = Design(
+        drug_level=drug_level, rules=rules, items=items, severity=severity, training_patients=training_patients
+    )
+    experiment = Experiment(model, task, preset, seed, device, changes, design, control)
+    trained = run_experiment(context.obj, experiment, run, cohort, sources)
     if as_json:
         print_json(trained.report())
     else:
@@ -64,6 +102,7 @@ def writeback(
     everyone: Annotated[
         bool, typer.Option("--all", help="Write a large cohort whole, not only its test split.")
     ] = False,
+    interaction_limit: InteractionLimit = 1,
     as_json: AsJson = False,
 ) -> None:
     """Write a run's results into the graph."""
@@ -71,7 +110,8 @@ def writeback(
         _remove(context.obj, name, as_json)
         return
     run = Runs(context.obj.folder("runs")).open(name)
-    write_results(context.obj, run, as_json, top=top, attended=attended, everyone=everyone)
+    bounds = {"top": top, "attended": attended, "everyone": everyone, "interaction_limit": interaction_limit}
+    write_results(context.obj, run, as_json, **bounds)
 
 
 def run_experiment(
@@ -93,25 +133,6 @@ def write_results(home: Home, run: Run, as_json: bool = False, **bounds: Any) ->
         print_json(summary)
     else:
         say(f"Wrote back {run.name}: {counted(summary.written)}", *summary.notes)
-
-
-def print_report(run: Run, *, in_full: bool = False) -> None:
-    report = run.report()
-    epochs = f", best epoch {report['best_epoch']} of {len(report['epochs'])}" if report["epochs"] else ""
-    say(
-        "Run {run}: {model} for {task} on {cohort}, {seconds:.0f} s".format_map(report) + epochs,
-        f"Patients: {counted(report['patients'])}",
-        f"Knowledge: {report['edges_used']:,} edges around {report['codes_mapped']:,} of {report['codes']:,} codes",
-    )
-    names = sorted(report["test"]) if in_full else ["precision@10", "recall@20", "ndcg@20"]
-    columns = ("test", "frequency_baseline", "validation")
-    print_table([{"metric": name} | {key.replace("_", " "): report[key][name] for key in columns} for name in names])
-    if in_full:
-        groups = ("rarest fifth", "second", "third", "fourth", "commonest fifth")
-        by_frequency = report["test_by_frequency"].items()
-        rows = [{"metric": name} | dict(zip(groups, values, strict=True)) for name, values in by_frequency]
-        print_table(rows, "Test accuracy by how often a code occurs in training")
-    say(*report["notes"])
 
 
 def _remove(home: Home, name: str, as_json: bool) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,15 +14,18 @@ from torch_geometric.data import Data
 from graphdb import writeback
 from graphdb.catalog import Catalog
 from graphdb.connection import Graph
-from graphdb.extraction import CohortTables, read_cohort
+from graphdb.extraction import CohortTables, read_cohort, read_file
 from graphdb.neighbourhoods import Neighbourhoods, Scope
 from graphdb.progress import Progress, silent
+from graphdb.sources import Records
 from graphdb.subgraph import visit_subgraph
 from ml import checkpoint
 from ml.arrays import incidence, owners
 from ml.cohort import SEVERITIES, Cohort
+from ml.errors import RunError
 from ml.findings import Bounds, findings
 from ml.knowledge import Edge, Reach, concept_graph
+from ml.prediction import Prediction, predict
 from ml.runs import Run
 
 
@@ -64,7 +68,7 @@ class GraphStore:
         return fingerprint
 
 
-def _in_memory(name: str, tables: CohortTables) -> Cohort:
+def _in_memory(name: str, tables: CohortTables, notes: Sequence[str] = ()) -> Cohort:
     visits, codes, pairs = tables.visits, tables.codes, tables.interactions
     patients, place = visits.groupby("patient", sort=False), pd.Index(codes["element"]).get_indexer
     rows, columns = owners(visits["codes"].map(len).to_numpy()), place(list(chain.from_iterable(visits["codes"])))
@@ -79,7 +83,18 @@ def _in_memory(name: str, tables: CohortTables) -> Cohort:
         incidence(rows, columns, (len(visits), len(codes))),
         patients["day"].diff().fillna(0).to_numpy(np.float64),
         interactions.maximum(interactions.T).tocsr(),
+        tables.classes,
+        tuple(notes),
     )
+
+
+def predict_records(
+    run: Run, file: Path, top: int = 20, interaction_limit: float = 1, date_format: str | None = None
+) -> Prediction:
+    """Score the patients of a records file. They never enter the graph."""
+    known = checkpoint.readable_codes(run)
+    systems = dict(zip(known["system"], known["kind"], strict=True))
+    return predict(run, _in_memory(file.name, *read_file(Records(file, date_format, systems))), top, interaction_limit)
 
 
 @dataclass(frozen=True)
@@ -92,12 +107,15 @@ class WritebackSummary:
 def write_back(graph: Graph, run: Run, bounds: Bounds | None = None, progress: Progress = silent) -> WritebackSummary:
     """Replace whatever the graph holds of this run."""
     config = run.config
+    if config.get("control") == "shuffled":
+        raise RunError(f"Run {run.name} was trained on a shuffled graph, whose edges must not pass for knowledge.")
     writeback.require_same_data(graph, run.name, config["fingerprint"])
     progress("Reading the cohort", 0, None)
     cohort = GraphStore(graph, config["cohort"]).cohort()
     progress("Scoring", 0, None)
     model = checkpoint.restore(run, cohort)
-    tables, notes = findings(model, bounds or Bounds())
+    tables, notes = findings(model, bounds or Bounds(), checkpoint.caution(run))
+    cohort = model.task.cohort
     nodes = {
         "patients": cohort.patients,
         "visits": cohort.visits,
@@ -107,6 +125,7 @@ def write_back(graph: Graph, run: Run, bounds: Bounds | None = None, progress: P
     metrics = run.read("metrics")
     properties = {
         **config["settings"],
+        **config.get("design", {}),
         **{key: config[key] for key in ("model", "task", "preset", "seed", "started")},
         **metrics["test"],
         "edges_used": metrics["edges_used"],

@@ -11,7 +11,7 @@ from scipy import sparse
 from ml.arrays import Indices, incidence, offsets, owners, spans
 
 CODE_KEY = ["kind", "system", "code"]
-CLASS_COLUMNS = ["drug", "code", "name", "concepts"]
+CLASS_COLUMNS = ["drug_system", "drug_code", "code", "name", "concepts"]
 SEVERITIES = ("unknown", "minor", "moderate", "major")
 
 
@@ -33,9 +33,9 @@ class Cohort:
     interactions: sparse.csr_array
     """codes x codes, symmetric: for two drugs that interact, 1 + the place of their severity in SEVERITIES"""
     classes: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=CLASS_COLUMNS))
-    """A row for each drug, by its position, and each of its ATC classes."""
+    """A row for each drug and each of its ATC classes."""
     notes: tuple[str, ...] = ()
-    """What a design did to the cohort."""
+    """What the user should know of how it was read or shaped."""
 
     @cached_property
     def first_visits(self) -> Indices:
@@ -80,6 +80,13 @@ class Cohort:
             records=self.records[visits],
             gaps=gaps,
         )
+
+    def with_codes(self, codes: pd.DataFrame) -> Self:
+        """With these codes first, whether or not a visit has them. Interactions are left behind."""
+        joined = pd.concat([codes, self.codes]).drop_duplicates(CODE_KEY, ignore_index=True)
+        places = pd.MultiIndex.from_frame(joined[CODE_KEY]).get_indexer(self.code_keys)
+        records = self.records @ incidence(np.arange(len(places)), places, (len(places), len(joined)))
+        return replace(self, codes=joined, records=records, interactions=sparse.csr_array((len(joined), len(joined))))
 
     def visits_of(self, patients: Indices) -> Indices:
         return spans(self.first_visits[patients], self.visit_counts[patients])

@@ -15,6 +15,7 @@ from ml.metrics import (
     CUTOFFS,
     NO_CODE,
     Ratio,
+    accuracy_by_frequency,
     frequency_groups,
     interaction_rate,
     mean_of,
@@ -47,7 +48,8 @@ class Outcomes:
     rankings: Rankings
     ratios: dict[str, dict[str, Ratio]]
     """By part, then by metric. Beside `all` there is `rare`, and for visits `new`, `recurring` and `last_visit`."""
-    margins: sparse.csr_array | None = None
+    by_frequency: dict[str, list[Ratio]]
+    margins: sparse.csr_array | None
     """For medication, the candidates that sets are chosen from."""
 
     def values(self, part: str = "all") -> dict[str, float]:
@@ -129,7 +131,8 @@ def outcomes(model: Model, fold: Fold, caution: Caution | None = None) -> Outcom
             ratios[part] |= more
     if isinstance(task, VisitTask):
         ratios["last_visit"] = {name: ratio.only(task.is_last[cases]) for name, ratio in ratios["all"].items()}
-    return Outcomes(task.owners(cases), rankings["all"], ratios, all_margins)
+    by_frequency = accuracy_by_frequency(rankings["all"].codes, truth, task.training_counts)
+    return Outcomes(task.owners(cases), rankings["all"], ratios, by_frequency, all_margins)
 
 
 def prescription_ratios(

@@ -4,12 +4,13 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Any, Protocol
+from typing import Any, Protocol, get_args
 
 import torch
 
 from ml import checkpoint
 from ml.cohort import Cohort
+from ml.controls import Control, controlled
 from ml.design import STANDARD, Design
 from ml.errors import RunError
 from ml.evaluation import caution_of
@@ -22,7 +23,7 @@ from ml.options import require_choice, require_valid
 from ml.report import measure
 from ml.runs import FORMAT_VERSION, Run, Runs
 from ml.shaping import shaped
-from ml.tasks import TASKS, Medication, Task
+from ml.tasks import TASKS, Medication, Task, TopN
 from ml.trainer import Progress, choose_device, fit, silent
 
 
@@ -48,6 +49,8 @@ class Experiment:
     changes: Mapping[str, Any] = field(default_factory=dict)
     """Settings that differ from the preset's, such as epochs or hops."""
     design: Design = STANDARD
+    control: Control | None = None
+    """Train on a stand-in for the knowledge graph."""
 
     def __post_init__(self) -> None:
         require_choice("MODEL", self.model, MODELS)
@@ -56,6 +59,12 @@ class Experiment:
         require_valid(self.model, self.kind.presets[self.preset], self.changes)
         require_valid("a design", STANDARD, vars(self.design))
         require_choice("--backbone", getattr(self.settings, "backbone", "lstm"), BACKBONES)
+        if self.control:
+            require_choice("--control", self.control, get_args(Control))
+            if self.settings.reach is None:
+                raise RunError(f"{self.model} reads no knowledge graph, so it has no control. Leave out --control.")
+        if self.design.items != STANDARD.items and self.task_name != TopN.name:
+            raise RunError("--items applies only to --task topn. Leave it out.")
         choose_device(self.device)
 
     @property
@@ -75,12 +84,32 @@ class Experiment:
     def split(self, store: Store) -> Task:
         return TASKS[self.task_name].split(shaped(store.cohort(), self.design), self.design)
 
-    def build(self, task: Task, store: Store) -> Model:
-        """The untrained model, on its device."""
-        task, knowledge = _inputs(task, self.settings.reach, store)
+    def inputs(self, task: Task, store: Store) -> tuple[Task, Knowledge]:
+        """All that the model reads. It depends on the task and the reach alone."""
+        reach = self.settings.reach
+        if reach is None:
+            return task, _no_knowledge(task)
+        if reach.mapped_only and not len((task := task.with_mapped_codes_only()).vocabulary):
+            raise RunError(
+                f"This preset keeps only codes that map to a concept, and none in {task.cohort.name} does. "
+                "Load a knowledge graph and a concept map, or leave out --preset."
+            )
+        concepts = task.cohort.codes["concepts"].iloc[task.readable if reach.with_context else task.vocabulary].tolist()
+        mapped = sorted(set().union(*concepts))
+        edges = store.edges(mapped, reach)
+        if reach.mapped_fan_out:
+            edges = {*edges, *store.edges(mapped, Reach(1, reach.mapped_fan_out, reach.predicates, mapped_only=True))}
+        return task, Knowledge.around(concepts, edges)
+
+    def untrained(self, task: Task, knowledge: Knowledge) -> Model:
+        if self.control:
+            knowledge = controlled(knowledge, self.control, self.seed)
         torch.manual_seed(self.seed)
         model = self.kind(task, self.kind.prepare(task, knowledge, self.settings), self.settings)
         return model.to(choose_device(self.device))
+
+    def build(self, task: Task, store: Store) -> Model:
+        return self.untrained(*self.inputs(task, store))
 
     def run(self, store: Store, runs: Runs, name: str | None = None, progress: Progress = silent) -> Run:
         if name is not None:
@@ -99,9 +128,10 @@ class Experiment:
             "seed": self.seed,
             "device": str(choose_device(self.device)),
             "started": datetime.now(UTC).isoformat(timespec="seconds"),
+            "control": self.control,
             "design": asdict(self.design),
             "settings": asdict(self.settings),
-            "fingerprint": store.fingerprint(with_knowledge=self.settings.reach is not None),
+            "fingerprint": store.fingerprint(with_knowledge=bool(self.settings.reach or len(task.cohort.classes))),
         }
         epochs = fit(model, progress)
         progress("Measuring on the test split", 0, None)
@@ -113,23 +143,9 @@ class Experiment:
         def fill(run: Run) -> None:
             run.write("config", config)
             run.write("metrics", metrics)
-            checkpoint.save(model, run)
-            if caution:
-                run.write("caution", asdict(caution))
+            checkpoint.save(model, caution, run)
 
         return runs.create(name or f"{self.model}-{task.cohort.name}", fill)
-
-
-def _inputs(task: Task, reach: Reach | None, store: Store) -> tuple[Task, Knowledge]:
-    if reach is None:
-        return task, _no_knowledge(task)
-    if reach.mapped_only and not len((task := task.with_mapped_codes_only()).vocabulary):
-        raise RunError(
-            f"This preset keeps only codes that map to a concept, and none in {task.cohort.name} does. "
-            "Load a knowledge graph and a concept map, or leave out --preset."
-        )
-    concepts = task.cohort.codes["concepts"].iloc[task.readable if reach.with_context else task.vocabulary].tolist()
-    return task, Knowledge.around(concepts, store.edges(sorted(set().union(*concepts)), reach))
 
 
 def _no_knowledge(task: Task) -> Knowledge:

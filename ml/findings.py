@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 import torch
 
-from ml.arrays import Indices, owners
-from ml.evaluation import in_batches, rank
-from ml.metrics import NO_CODE
-from ml.models.diffkg import DiffKg
+from ml.arrays import Indices
+from ml.evaluation import in_batches
+from ml.models.diffkg import DenoisingModel
 from ml.models.har import Har
 from ml.models.model import Model
+from ml.prescribing import Caution
+from ml.ranked import ranked_table
+from ml.report import UNCHECKED
 from ml.tasks import Fold
 
 LARGE_COHORT = 2_000
-ADDED_PREDICATE = "SUGGESTED_BY_MODEL"
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Bounds:
     """A visit's strongest edges, and again as many of the strongest that lead to one of its predictions."""
     everyone: bool = False
     """Otherwise a cohort of more than LARGE_COHORT patients is cut down to its test split."""
+    interaction_limit: float = 1
+    """How often a chosen set's drugs may interact, as a multiple of the rate in real prescriptions."""
 
 
 class EdgeTable(NamedTuple):
@@ -38,7 +41,7 @@ class EdgeTable(NamedTuple):
     table: pd.DataFrame
 
 
-def findings(model: Model, bounds: Bounds) -> tuple[list[EdgeTable], list[str]]:
+def findings(model: Model, bounds: Bounds, caution: Caution | None = None) -> tuple[list[EdgeTable], list[str]]:
     """The tables, and notes on what they leave out."""
     task, folds = model.task, model.task.patient_folds
     patients, notes = np.arange(len(folds)), []
@@ -47,26 +50,25 @@ def findings(model: Model, bounds: Bounds) -> tuple[list[EdgeTable], list[str]]:
         notes.append(f"Left out the {len(folds) - len(patients):,} patients outside the test split (--all adds them).")
     if len(task.vocabulary) > bounds.top:
         notes.append(f"Left out the ranks below {bounds.top} (--top).")
-    rankings = _rankings(model, patients, bounds.top)
+    rankings = _rankings(model, patients, bounds, caution)
+    if caution and not task.severities.nnz:
+        notes.append(UNCHECKED)
     tables = [EdgeTable("PREDICTED" if task.name == "diagnosis" else "RECOMMENDED", task.cases_are, "codes", rankings)]
     if isinstance(model, Har):
         attended, left_out = _attention(model, patients, rankings, bounds.attended)
         tables.append(EdgeTable("ATTENDS", "codes", "concepts", attended))
         if left_out:
             notes.append(f"Left out {left_out:,} attended edges past each visit's top {bounds.attended} (--attended).")
-    if isinstance(model, DiffKg):
-        tables += _denoised(model)
+    if isinstance(model, DenoisingModel):
+        tables += [EdgeTable("DENOISED", *part) for part in model.denoised_edges()]
     return tables, notes
 
 
-def _rankings(model: Model, patients: Indices, top: int) -> pd.DataFrame:
-    task = model.task
-    cases, codes, scores = rank(model, patients, Fold.TEST, top)
-    owner = owners(task.cohort.visit_counts)[cases] if task.cases_are == "visits" else cases
-    rows, ranks = np.nonzero(codes != NO_CODE)
-    splits = pd.array([fold.name.lower() for fold in Fold], "string").take(task.patient_folds[owner[rows]])
-    columns = {"start": cases[rows], "end": codes[rows, ranks], "rank": ranks + 1, "score": scores[rows, ranks]}
-    return pd.DataFrame(columns | {"split": splits})
+def _rankings(model: Model, patients: Indices, bounds: Bounds, caution: Caution | None) -> pd.DataFrame:
+    table = ranked_table(model, patients, bounds.top, caution, bounds.interaction_limit)
+    folds = model.task.patient_folds[model.task.owners(table["case"].to_numpy())]
+    splits = pd.array([fold.name.lower() for fold in Fold], "string").take(folds)
+    return table.rename(columns={"case": "start", "code": "end"}).assign(split=splits)
 
 
 @torch.no_grad()
@@ -94,16 +96,3 @@ def _attention(model: Har, patients: Indices, rankings: pd.DataFrame, most: int)
         via=pd.Index(graph.concepts)[edges["via"]],
     )
     return table, total - len(table)
-
-
-def _denoised(model: DiffKg) -> list[EdgeTable]:
-    triples = model.denoised_triples()
-    positions = np.concatenate([model.task.vocabulary, model.graph.concepts])
-    node_sets = np.repeat(["codes", "concepts"], [model.graph.items, len(model.graph.concepts)])
-    table = triples[["score", "status"]].assign(
-        start=positions[triples["subject"]],
-        end=positions[triples["object"]],
-        predicate=pd.Index([*model.knowledge.graph.predicates, ADDED_PREDICATE])[triples["predicate"]],
-    )
-    groups = table.groupby([node_sets[triples["subject"]], node_sets[triples["object"]]])
-    return [EdgeTable("DENOISED", starts, ends, part) for (starts, ends), part in groups]

@@ -113,15 +113,12 @@ def calibration(scores: np.ndarray, hits: np.ndarray) -> tuple[float, list[dict[
     return float(np.abs(expected - found).sum() / sizes.sum()), rows
 
 
-def accuracy_by_frequency(ranked: Indices, truth: sparse.csr_array, counts: Indices) -> dict[str, list[float | None]]:
-    """accuracy@k in each frequency group, rarest first; None for a group with no true code."""
+def accuracy_by_frequency(ranked: Indices, truth: sparse.csr_array, counts: Indices) -> dict[str, list[Ratio]]:
+    """accuracy@k in each frequency group, rarest first."""
     hits, groups = hits_of(ranked, truth), frequency_groups(counts)
-    true = np.bincount(groups[truth.indices], minlength=GROUPS)
-    found = {k: np.bincount(groups[ranked[:, :k][hits[:, :k]]], minlength=GROUPS) for k in CUTOFFS}
-    return {
-        f"accuracy@{k}": [float(found[k][group] / true[group]) if true[group] else None for group in range(GROUPS)]
-        for k in CUTOFFS
-    }
+    true = [truth @ (groups == group).astype(float) for group in range(GROUPS)]
+    found = [hits & (groups[ranked] == group) for group in range(GROUPS)]
+    return {f"accuracy@{k}": [Ratio(found[i][:, :k].sum(axis=1), true[i]) for i in range(GROUPS)] for k in CUTOFFS}
 
 
 def frequency_groups(counts: Indices) -> Indices:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from ml.arrays import Indices, incidence
@@ -84,15 +85,13 @@ class Caution:
         return choose(margins, at_least(severities, self.severity), self.penalty(limit))
 
 
-def flags(sets: sparse.csr_array, severities: sparse.csr_array, names: list[str]) -> dict[tuple[int, int], str]:
-    """For each (case, drug) that interacts with others of its set at any severity, those others, worst first."""
+def flags(sets: sparse.csr_array, severities: sparse.csr_array, names: list[str]) -> pd.Series:
+    """By (case, drug), the others of its set that a drug interacts with at any severity, worst first."""
     cases, drugs = sets.nonzero()
-    partners = severities[drugs].multiply(sets[cases]).tocoo()
-    found: dict[tuple[int, int], list[str]] = {}
-    for pair in np.argsort(-partners.data, kind="stable"):
-        row, text = partners.row[pair], f"{names[partners.col[pair]]} ({SEVERITIES[int(partners.data[pair]) - 1]})"
-        found.setdefault((cases[row], drugs[row]), []).append(text)
-    return {key: "; ".join(texts) for key, texts in found.items()}
+    members, partners, levels = sparse.find(severities[drugs].multiply(sets[cases]))
+    order = np.argsort(-levels, kind="stable")
+    texts = [f"{names[partners[pair]]} ({SEVERITIES[int(levels[pair]) - 1]})" for pair in order]
+    return pd.Series(texts, dtype=object).groupby([cases[members[order]], drugs[members[order]]]).agg("; ".join)
 
 
 def _high_multiple(ours: Ratio, theirs: Ratio, patients: Indices) -> float | None:

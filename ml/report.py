@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ml.evaluation import Outcomes, outcomes, prescription_ratios
-from ml.metrics import accuracy_by_frequency, calibration, hits_of, values_of
+from ml.metrics import calibration, hits_of, values_of
 from ml.models.model import Model
 from ml.prescribing import Caution
 from ml.tasks import Fold, VisitTask
@@ -29,7 +29,7 @@ def measure(model: Model, baseline: Model, epochs: list[Epoch], caution: Caution
         **{f"test_{part}": test.values(part) for part in test.ratios if part != "all"},
         "validation": outcomes(model, Fold.VALIDATION, caution).values(),
         "frequency_baseline": outcomes(baseline, Fold.TEST).values(),
-        "test_by_frequency": accuracy_by_frequency(ranked, truth, task.training_counts),
+        "test_by_frequency": {name: [group.value for group in groups] for name, groups in test.by_frequency.items()},
         "patients": {fold.name.lower(): len(task.patients(fold)) for fold in Fold if fold != Fold.UNUSED},
         "test_cases": len(ranked),
         "codes": model.knowledge.links.shape[0],

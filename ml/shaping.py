@@ -21,6 +21,8 @@ def shaped(cohort: Cohort, design: Design) -> Cohort:
         if not _memberships(cohort, design.label_level).size:
             raise RunError(f"No drug of {cohort.name} has an ATC class. Load a map with `kg load drug-map`.")
         cohort = in_classes(cohort, design.label_level)
+    else:
+        cohort = replace(cohort, classes=cohort.classes[:0])
     return _by_safedrug_rules(cohort) if design.rules == "safedrug" else cohort
 
 
@@ -36,7 +38,7 @@ def in_classes(cohort: Cohort, level: str) -> Cohort:
     uses, classes = cohort.records.sum(axis=0), members["drug"].value_counts()
     several, none = classes.index[classes > 1], others["drug"][others["kind"] == "medication"]
     note = (
-        f"At {level}, {len(classes):,} drugs have a class. {len(several):,} of them ({uses[several].sum():,.0f} records) "
+        f"At {level}, {len(classes):,} drugs have a class. {len(several):,} ({uses[several].sum():,.0f} records) "
         f"have several, and count under each. {len(none):,} drugs ({uses[none].sum():,.0f} records) have none, "
         "and stay labels of their own."
     )
@@ -48,8 +50,10 @@ def _memberships(cohort: Cohort, level: str) -> pd.DataFrame:
     """A row for each drug and class, laid out as a code. A drug that is given as a class is its own."""
     codes = cohort.codes.assign(drug=np.arange(len(cohort.codes)))
     own = codes[(codes["system"] == "atc") & (codes["code"].str.len() == _CLASS_LENGTHS[level])]
-    classes = cohort.classes[cohort.classes["code"].str.len() == _CLASS_LENGTHS[level]]
-    return pd.concat([own, classes.assign(kind="medication", system="atc")]).drop_duplicates(["drug", "code"])
+    drugs = codes[codes["kind"] == "medication"][["system", "code", "drug"]]
+    classes = drugs.set_axis(["drug_system", "drug_code", "drug"], axis=1).merge(cohort.classes)
+    classes = classes[classes["code"].map(len) == _CLASS_LENGTHS[level]].assign(kind="medication", system="atc")
+    return pd.concat([own, classes])[[*CODE_KEY, "name", "concepts", "drug"]].drop_duplicates(["drug", "code"])
 
 
 def _between_classes(severities: sparse.csr_array, becomes: sparse.csr_array) -> sparse.csr_array:

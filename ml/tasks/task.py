@@ -46,6 +46,11 @@ class Task(ABC):
     def split(cls, cohort: Cohort, design: Design = STANDARD) -> Self:
         """The standard split, with the labels of its training fold as the vocabulary."""
 
+    @classmethod
+    @abstractmethod
+    def unsplit(cls, cohort: Cohort, vocabulary: Indices, context: Indices) -> Self:
+        """For new patients, who are only to be scored."""
+
     @property
     def readable(self) -> Indices:
         return np.concatenate([self.vocabulary, self.context])

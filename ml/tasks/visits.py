@@ -37,6 +37,10 @@ class VisitTask(Task):
         is_label = cohort.codes["kind"].to_numpy()[seen] == cls.label_kind
         return replace(task, vocabulary=seen[is_label], context=seen[~is_label])
 
+    @classmethod
+    def unsplit(cls, cohort: Cohort, vocabulary: Indices, context: Indices) -> Self:
+        return cls(cohort, np.full_like(cohort.visit_counts, Fold.TEST), vocabulary, context)
+
     @property
     @abstractmethod
     def labels(self) -> sparse.csr_array:

@@ -108,6 +108,7 @@ def test_diffkgs_recommendations_and_denoised_edges(kg, graph):
 
     assert run(graph, """
         MATCH (one)-[denoised:DENOISED {run: 'r'}]->(other)
+        WHERE NOT denoised.predicate IN ['CO_OCCURS_IN_COHORT', 'DDI']
         RETURN DISTINCT denoised.status AS status, denoised.predicate = 'SUGGESTED_BY_MODEL' AS suggested, EXISTS {
             MATCH (one)-[:MAPS_TO]->{0,1}(:Concept)-[edge]->(:Concept)<-[:MAPS_TO]-{0,1}(other)
             WHERE type(edge) = denoised.predicate

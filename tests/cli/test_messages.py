@@ -52,8 +52,12 @@ def test_mistakes_about_the_data(kg, graph, file):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("train bert", "Choose from: har, diffkg"),
-        ("train diffkg", "--task topn"),
+        ("train bert", "Choose from: har, "),
+        ("train har --items drugs", "only to --task topn"),
+        ("train lstm --control none", "reads no knowledge graph"),
+        ("train har --set batch=0", "greater than or equal to 1"),
+        ("train har --set batch=many", "valid integer"),
+        ("predict absent --records a.csv --out b.csv", "There is no run 'absent'"),
         ("train har --task topn", "Choose from: diagnosis"),
         ("train har --preset best", "Choose from: default, paper"),
         ("train har --backbone gru", "Choose from: lstm"),

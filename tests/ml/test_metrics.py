@@ -47,4 +47,4 @@ def test_each_frequency_group_holds_a_fifth_of_the_occurrences():
     counts = np.array([20, 0, 5, 5, 10, 20, 20, 10, 10])
     assert frequency_groups(counts).tolist() == [2, 0, 0, 0, 0, 3, 4, 1, 1]
     by_group = accuracy_by_frequency(np.array([[6, 2, 5]]), truth_of([{1, 2, 6, 7}], 9), counts)
-    assert by_group["accuracy@10"] == [0.5, 0, None, None, 1]
+    assert [ratio.value for ratio in by_group["accuracy@10"]] == [0.5, 0, None, None, 1]
