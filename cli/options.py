@@ -11,6 +11,9 @@ Sources = Annotated[
     list[str] | None, typer.Option("--source", help="Use only this knowledge source. May be given several times.")
 ]
 RunName = Annotated[str, typer.Argument(metavar="RUN")]
+TaskName = Annotated[str | None, typer.Option(help="diagnosis, medication or topn. Default: the model's own.")]
+Epochs = Annotated[int | None, typer.Option(min=1, help="At most; training stops when validation does.")]
+Device = Annotated[str | None, typer.Option(help="cpu, cuda or cuda:N. Default: CUDA where there is one.")]
 DrugLevel = Annotated[Literal["given", "atc4", "atc3"], typer.Option(help="Drugs as given, or their ATC classes.")]
 Rules = Annotated[Literal["safedrug"] | None, typer.Option(help="Narrow the cohort by published rules.")]
 Items = Annotated[Literal["all", "drugs"], typer.Option(help="What the topn task hides and ranks.")]

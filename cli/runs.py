@@ -7,13 +7,16 @@ import typer
 from cli.options import (
     AsJson,
     Cohort,
+    Device,
     DrugLevel,
+    Epochs,
     InteractionLimit,
     Items,
     Rules,
     RunName,
     Severity,
     Sources,
+    TaskName,
     TrainingPatients,
     settings_of,
 )
@@ -36,10 +39,10 @@ _MODELS = (
 def train(
     context: typer.Context,
     model: Annotated[str, typer.Argument(help=_MODELS)],
-    task: Annotated[str | None, typer.Option(help="diagnosis, medication or topn. Default: the model's own.")] = None,
+    task: TaskName = None,
     preset: Annotated[str, typer.Option(help="default, or paper for the published settings.")] = "default",
     run: Annotated[str | None, typer.Option(help="The run's name. Default: MODEL-COHORT.")] = None,
-    epochs: Annotated[int | None, typer.Option(min=1, help="At most; training stops when validation does.")] = None,
+    epochs: Epochs = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="For weights and batches. The split is fixed.")] = 0,
     cohort: Cohort = None,
     sources: Sources = None,
@@ -51,7 +54,7 @@ def train(
         float | None, typer.Option("--lambda", min=0, max=1, help="A code's own share; 1 is the bare backbone.")
     ] = None,
     ablation: Annotated[str | None, typer.Option(help="Of HAR: relation-only, node-only or no-state.")] = None,
-    scope: Annotated[str | None, typer.Option(help="narrow, the HAR paper's graph, or wide.")] = None,
+    scope: Annotated[Literal["narrow", "wide"] | None, typer.Option(help="narrow is the HAR paper's graph.")] = None,
     settings: Annotated[list[str] | None, typer.Option("--set", help="Any setting of the model: NAME=VALUE")] = None,
     control: Annotated[
         Literal["none", "shuffled"] | None, typer.Option(help="In place of the knowledge graph.")
@@ -61,16 +64,18 @@ def train(
     items: Items = "all",
     severity: Severity = "moderate",
     training_patients: TrainingPatients = None,
-    device: Annotated[str | None, typer.Option(help="cpu, cuda or cuda:N. Default: CUDA where there is one.")] = None,
+    device: Device = None,
     as_json: AsJson = False,
 ) -> None:
     """Train a model, and measure it on the test split."""
     from ml.design import Design
     from ml.experiment import Experiment
+    from ml.models.graph import SCOPES
 
-    named = {"epochs": epochs, "backbone": backbone, "hops": hops, "layers": layers, "heads": heads}
+    named: dict[str, Any] = {"epochs": epochs, "backbone": backbone, "hops": hops, "layers": layers, "heads": heads}
     named |= {"self_weight": self_weight, "ablation": ablation}
     changes = {name: value for name, value in named.items() if value is not None} | settings_of(settings)
+    changes = {**SCOPES[scope], **changes} if scope else changes
     design = Design(
         drug_level=drug_level, rules=rules, items=items, severity=severity, training_patients=training_patients
     )

@@ -94,7 +94,8 @@ def predict_records(
     """Score the patients of a records file. They never enter the graph."""
     known = checkpoint.readable_codes(run)
     systems = dict(zip(known["system"], known["kind"], strict=True))
-    return predict(run, _in_memory(file.name, *read_file(Records(file, date_format, systems))), top, interaction_limit)
+    strangers = _in_memory(file.name, *read_file(Records(file, date_format, systems, titles=False)))
+    return predict(run, strangers, top, interaction_limit)
 
 
 @dataclass(frozen=True)

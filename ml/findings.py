@@ -90,7 +90,7 @@ def _attention(model: Har, patients: Indices, rankings: pd.DataFrame, most: int)
         start=task.vocabulary[edges["code"]],
         end=edges["concept"],
         visit=pd.Index(task.cohort.visits)[edges["visit"]],
-        layer=model.settings.hops,
+        layer=model.settings.depth,
         predicate=pd.Index(graph.predicates)[predicates],
         inverse=backward == 0,  # attention runs against the message
         via=pd.Index(graph.concepts)[edges["via"]],

@@ -52,7 +52,7 @@ def ranking_ratios(ranked: Indices, truth: sparse.csr_array) -> dict[str, Ratio]
     hits, true = hits_of(ranked, truth), np.diff(truth.indptr)
     discounts = 1 / np.log2(np.arange(max(CUTOFFS)) + 2)
     ideal = np.concatenate([[0], np.cumsum(discounts)])
-    ratios = {}
+    ratios: dict[str, Ratio] = {}
     for k in CUTOFFS:
         top, possible = hits[:, :k], np.minimum(true, k)
         found = top.sum(axis=1)

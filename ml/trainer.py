@@ -11,6 +11,7 @@ import torch
 from ml.errors import RunError
 from ml.evaluation import rankings_and_truth
 from ml.metrics import ranking_metrics
+from ml.models.lazy_adam import LazyAdam
 from ml.models.model import Model
 from ml.tasks import Fold
 
@@ -47,7 +48,7 @@ def fit(model: Model, progress: Progress = silent) -> list[Epoch]:
     settings, watched = model.settings, model.task.watched
     if not list(model.parameters()):
         return []
-    optimiser = torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True)
+    optimiser = LazyAdam(model.parameters(), settings.learning_rate, fused=True)
     epochs: list[Epoch] = []
     steps = None
     for number in range(1, settings.epochs + 1):

@@ -1,6 +1,7 @@
 """The baseline that every run is reported beside."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -14,7 +15,7 @@ from ml.tasks import Task
 class Frequency(Model):
     """Ranks codes by the share of training cases that have them, the same for everyone."""
 
-    tasks = ("diagnosis", "medication", "topn")
+    tasks: ClassVar[tuple[str, ...]] = ("diagnosis", "medication", "topn")
     presets = {"default": Settings()}
     shares: Tensor
 

@@ -95,7 +95,7 @@ class Task(ABC):
     def training_cases(self) -> Indices:
         """Those that have a label."""
         cases = self.cases(self.patients(Fold.TRAIN))
-        return cases[np.diff(self.truth(Fold.TRAIN).indptr)[cases] > 0]
+        return cases[np.flatnonzero(np.diff(self.truth(Fold.TRAIN).indptr)[cases])]
 
     @cached_property
     def severities(self) -> sparse.csr_array:

@@ -9,7 +9,7 @@ from torch.testing import assert_close
 
 from ml import checkpoint
 from ml.errors import RunError
-from ml.evaluation import rankings_and_truth
+from ml.evaluation import outcomes, rankings_and_truth
 from ml.experiment import Experiment
 from ml.metrics import ranking_metrics
 from ml.models import MODELS
@@ -57,9 +57,7 @@ def test_it_learns_what_frequency_cannot(train, model, device):
 def test_a_saved_run_gives_the_metrics_that_it_reports(train, model, task, preset):
     world = clustered_world(60)
     run = train(model, world, task=task, preset=preset)
-    assert (
-        ranking_metrics(*rankings_and_truth(checkpoint.restore(run, world.people), Fold.TEST)) == run.report()["test"]
-    )
+    assert outcomes(checkpoint.restore(run, world.people), Fold.TEST).values().items() <= run.report()["test"].items()
     assert {file.suffix for file in run.folder.iterdir()} == {".json", ".safetensors"}
     assert run.folder.stat().st_mode & 0o077 == 0
 
