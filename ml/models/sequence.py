@@ -1,7 +1,8 @@
 """Next-visit models: an encoder makes a vector of each visit, and a backbone follows them through time."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -9,25 +10,31 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
 
 from ml.arrays import Indices, chunks, offsets, owners, spans
 from ml.knowledge import Knowledge
 from ml.models.backbones import BACKBONES, Memory
 from ml.models.model import Model, Settings, shuffled_batches
 from ml.models.sparse import on_device, weighted_sums
+from ml.ranges import Count, Share
 from ml.tasks import Diagnosis, Fold
 
 Encoder = Callable[[slice, Tensor | None], Tensor]
 """From some of a batch's visits and the states before them (None at first visits) to a vector for each."""
 
+_MOST_REREAD = 20_000
+"""Some backbones reread the history at each visit. Past so many patients x visits squared, that work is not kept for
+the gradient but done again."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class SequenceSettings(Settings):
-    sorted_batches: int = 8
+    sorted_batches: Count = 8
     """So many batches at a time trade patients to even out their histories, since the longest sets a batch's cost."""
     backbone: str = "lstm"
-    size: int = 128
-    dropout: float = 0.3
+    size: Count = 128
+    dropout: Share = 0.3
     softmax: bool = False
     """The paper's output: a softmax over the codes, where we give each code a probability of its own."""
 
@@ -43,6 +50,7 @@ class SequenceModel(Model):
     tasks = ("diagnosis",)
     presets = {"default": SequenceSettings(), "paper": PAPER}
     settings: SequenceSettings
+    mean_gap: Tensor
 
     def __init__(self, task: Diagnosis, knowledge: Knowledge, settings: SequenceSettings) -> None:
         super().__init__(task, knowledge, settings)
@@ -50,6 +58,9 @@ class SequenceModel(Model):
         self.targets = task.labels[:, task.vocabulary]
         self.codes = nn.Parameter(self.initial_embeddings(len(task.vocabulary)))
         self.backbone = BACKBONES[settings.backbone](settings.size)
+        gaps = task.cohort.gaps[task.cases(task.patients(Fold.TRAIN))]
+        mean_gap = float(gaps[gaps > 0].mean()) if gaps.any() else 1.0
+        self.register_buffer("mean_gap", torch.tensor(mean_gap), persistent=self.backbone.reads_time)
         self.dropout = nn.Dropout(settings.dropout)
         self.output = nn.Linear(settings.size, len(task.vocabulary))
         if not settings.softmax:
@@ -71,12 +82,17 @@ class SequenceModel(Model):
         step = spans(np.zeros_like(lengths), lengths)
         # Step by step, longest history first: the patients who go on are always the first rows.
         order = np.lexsort([-np.repeat(lengths, lengths), step])
-        encode = self.encoder(self.inputs[spans(self.task.cohort.first_visits[patients], lengths)[order]])
+        visits = spans(self.task.cohort.first_visits[patients], lengths)[order]
+        encode = self.encoder(self.inputs[visits])
+        gaps = on_device(self.task.cohort.gaps[visits, None], self.codes) / self.mean_gap
         states: list[Tensor] = []
         memory: Memory = ()
         for start, stop in pairwise(offsets(np.bincount(step))):
-            visits = encode(slice(start, stop), states[-1][: stop - start] if states else None)
-            state, memory = self.backbone(self.dropout(visits), tuple(part[: stop - start] for part in memory))
+            rows, count = slice(start, stop), stop - start
+            vectors = self.dropout(encode(rows, states[-1][:count] if states else None))
+            is_large = torch.is_grad_enabled() and count * len(states) ** 2 > _MOST_REREAD
+            advance = partial(checkpoint, self.backbone, use_reentrant=False) if is_large else self.backbone
+            state, memory = advance(vectors, gaps[rows], tuple(part[:count] for part in memory))
             states.append(state)
         return torch.cat(states).index_select(0, on_device(np.argsort(order), self.codes))
 
@@ -107,4 +123,11 @@ class SequenceModel(Model):
             yield logits.softmax(dim=1) if self.settings.softmax else logits.sigmoid()
 
 
-BARE_MODELS: dict[str, type[Model]] = {"lstm": SequenceModel}
+def _bare(backbone: str) -> type[Model]:
+    class Bare(SequenceModel):
+        presets = {"default": SequenceSettings(backbone=backbone), "paper": replace(PAPER, backbone=backbone)}
+
+    return Bare
+
+
+BARE_MODELS = {name: _bare(name) for name in BACKBONES}
