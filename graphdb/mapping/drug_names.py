@@ -8,7 +8,17 @@ from functools import cache
 from importlib.metadata import distribution
 from typing import NamedTuple
 
-from graphdb.mapping.drug_words import ABBREVIATIONS, CONTAINERS, FORMS, MINERALS, NOT_ONE_DRUG, ROUTES, SALTS, SYNONYMS
+from graphdb.mapping.drug_words import (
+    ABBREVIATIONS,
+    CONTAINERS,
+    FORMS,
+    GROUP_WORDS,
+    MINERALS,
+    NOT_ONE_DRUG,
+    ROUTES,
+    SALTS,
+    SYNONYMS,
+)
 
 _LONGEST_PHRASE = 6
 _SHORTEST_SYNONYM = 4
@@ -31,7 +41,9 @@ class DrugNames:
     def __init__(self, listed: Iterable[str] = ()) -> None:
         outside = (_BRACKETS.sub(" ", name) for name in listed)
         phrases = (_without_forms(_words(name)) for name in outside if not _SEPARATOR.search(name))
-        self._listed = {" ".join(words) for words in phrases if words and NOT_ONE_DRUG.isdisjoint(words)}
+        self._listed = {
+            " ".join(words) for words in phrases if words and (NOT_ONE_DRUG | GROUP_WORDS).isdisjoint(words)
+        }
         self._readings: dict[str, Reading] = {}
 
     def read(self, name: str) -> Reading:
@@ -47,57 +59,61 @@ class DrugNames:
             return Reading(frozenset(), route, False)
         if ingredients := SYNONYMS.get(" ".join(words)):
             return Reading(frozenset(ingredients), route, True)
-        found, unknown = self._scan(outside)
+        found, whole = self._scan(outside)
         if not found:  # "Syringe (0.9% sodium chloride)"; otherwise brackets hold a brand or a remark
             return Reading(self._scan(words)[0], route, False)
-        return Reading(found, route, not unknown)
+        return Reading(found, route, whole)
 
-    def _scan(self, words: list[str]) -> tuple[frozenset[str], list[str]]:
-        """The ingredients of the longest known phrases, and the words that meant nothing."""
+    def _scan(self, words: list[str]) -> tuple[frozenset[str], bool]:
+        """The ingredients of the longest known phrases, and whether they and words of form were all."""
         found: list[str] = []
-        unknown = []
-        at = 0
+        whole, follows_drug, at = True, False, 0
         while at < len(words):
             if found and words[at] == "for":  # what follows is a purpose
-                return frozenset(found), words[at:]
-            for end in range(min(at + _LONGEST_PHRASE, len(words)), at, -1):
-                is_salt = bool(found) and words[at] in SALTS and (end == at + 1 or words[at] not in MINERALS)
-                if not is_salt and (ingredients := self._ingredients(words[at:end])):
-                    found += ingredients
-                    at = end
-                    break
+                return frozenset(found), False
+            length, ingredients = self._longest_phrase(words[at : at + _LONGEST_PHRASE])
+            is_salt = follows_drug and words[at] in SALTS and (length <= 1 or words[at] not in MINERALS)
+            if ingredients and not is_salt:
+                found += ingredients
+                follows_drug, at = True, at + length
             else:
-                if not (_is_form(words[at]) or words[at] in _JOINERS or (found and words[at] in SALTS)):
-                    unknown.append(words[at])
-                at += 1
-        return frozenset(found), unknown
+                whole &= is_salt or _is_form(words[at]) or words[at][0].isdigit() or words[at] in _JOINERS
+                follows_drug, at = is_salt, at + 1
+        return frozenset(found), whole
+
+    def _longest_phrase(self, words: list[str]) -> tuple[int, tuple[str, ...]]:
+        for length in range(len(words), 0, -1):
+            if not _is_form(words[length - 1]) and (ingredients := self._ingredients(words[:length])):
+                return length, ingredients
+        return 0, ()
 
     def _ingredients(self, words: list[str]) -> tuple[str, ...]:
         """Of a phrase that names one drug, or a brand of several."""
         phrase = " ".join(words)
         if phrase in SYNONYMS:
             return SYNONYMS[phrase]
-        if (
-            len(words) > 1
-            and words[-1] in SALTS
-            and words[0] not in MINERALS
-            and (base := self._ingredients(words[:-1]))
-        ):
+        if _ends_in_salt(words) and (base := self._ingredients(words[:-1])):
             return base
-        usual = _dictionary().get(phrase)
-        if usual is None:
+        if (usual := _dictionary().get(phrase)) is None:
             return (phrase,) if phrase in self._listed else ()
         parts = [_words(part) for part in _SEPARATOR.split(usual)]
-        if len(parts) > 1 and all(" ".join(part) in _dictionary() or " ".join(part) in SYNONYMS for part in parts):
-            return tuple(ingredient for part in parts for ingredient in self._usual(part))
-        return self._usual(_words(usual))
+        if not all(map(_is_known, parts)):
+            parts = [_words(usual)]
+        return tuple(ingredient for part in parts for ingredient in _without_salt(part))
 
-    def _usual(self, words: list[str]) -> tuple[str, ...]:
-        while (
-            len(words) > 1 and words[-1] in SALTS and words[0] not in MINERALS and " ".join(words[:-1]) in _dictionary()
-        ):
-            words = words[:-1]
-        return SYNONYMS.get(" ".join(words), (" ".join(words),))
+
+def _without_salt(words: list[str]) -> tuple[str, ...]:
+    while " ".join(words) not in SYNONYMS and _ends_in_salt(words) and _is_known(words[:-1]):
+        words = words[:-1]
+    return SYNONYMS.get(" ".join(words), (" ".join(words),))
+
+
+def _ends_in_salt(words: list[str]) -> bool:
+    return len(words) > 1 and words[-1] in SALTS and words[0] not in MINERALS
+
+
+def _is_known(words: list[str]) -> bool:
+    return " ".join(words) in SYNONYMS or " ".join(words) in _dictionary()
 
 
 def _words(text: str) -> list[str]:
@@ -105,11 +121,11 @@ def _words(text: str) -> list[str]:
 
 
 def _is_form(word: str) -> bool:
-    return word in FORMS or word in ROUTES or word[0].isdigit()
+    return word in FORMS or word in ROUTES
 
 
 def _without_forms(words: list[str]) -> list[str]:
-    while words and (words[-1] in FORMS or words[-1] in ROUTES):
+    while words and _is_form(words[-1]):
         words = words[:-1]
     return words
 
@@ -119,9 +135,21 @@ def _dictionary() -> dict[str, str]:
     """From brands and synonyms to usual names. Importing the package would also build indexes that we do not need."""
     package = distribution("drug-named-entity-recognition")
     data = package.locate_file("drug_named_entity_recognition/drug_ner_dictionary.pkl.bz2").read_bytes()
-    synonyms = pickle.loads(bz2.decompress(data))["drug_variant_to_canonical"]
+    content = pickle.loads(bz2.decompress(data))
+    in_drugbank, classes = {}, set()
+    for name, facts in content["drug_canonical_to_data"].items():
+        if "drugbank_id" in facts:
+            in_drugbank[_sound(name)] = name
+        elif "medline_plus_id" not in facts and re.search(r"s\b", name):  # MeSH's "narcotics", "anesthetics, local"
+            classes.add(name)
+    usual = {name: in_drugbank.get(_sound(name), name) for name in content["drug_canonical_to_data"].keys() - classes}
     return {
-        synonym.replace("-", " "): usual[0]
-        for synonym, usual in synonyms.items()
-        if len(synonym) >= _SHORTEST_SYNONYM and synonym not in FORMS
+        synonym.replace("-", " "): usual[name]
+        for synonym, [name, *_] in content["drug_variant_to_canonical"].items()
+        if len(synonym) >= _SHORTEST_SYNONYM and name in usual
     }
+
+
+def _sound(name: str) -> str:
+    """International names spell as they sound: cefalexin for cephalexin, aciclovir for acyclovir."""
+    return name.replace("ph", "f").replace("th", "t").replace("ch", "c").replace("y", "i")

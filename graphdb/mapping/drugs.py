@@ -12,9 +12,10 @@ CLASS_LEVELS = {"atc3": 4, "atc4": 5}
 """The length of a class's code at each level."""
 _SUBSTANCE = 7
 
-_LOCAL_GROUPS = tuple(group for groups in ATC_GROUPS.values() for group in groups)
-_SIDE_USES = ("A07E", "C01EB", "V04")
-"""ATC also files many systemic drugs here, for a rare use: gut inflammation, the ductus arteriosus, tests."""
+_LOCAL_GROUPS = tuple(group for route, groups in ATC_GROUPS.items() if route != "inhaled" for group in groups)
+"""The names of inhaled drugs seldom say so."""
+_SIDE_USES = ("A07E", "C01EB", "G04BX", "R03AA", "V04", "V09", "V10")
+"""ATC also files many systemic drugs here, for a rare use such as closing the ductus arteriosus, or a test."""
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,20 @@ HIERARCHIES = ("icd9cm", "icd10cm", "icd9proc", "icd10pcs")
 _OTHER_VERSION = {"icd9cm": "icd10cm", "icd10cm": "icd9cm"}
 _GEM_FILES = {"icd9cm": "icd9toicd10cmgem.csv", "icd10cm": "icd10cmtoicd9gem.csv"}
 _SAYS_NO_MORE = re.compile(r"unspecified|not otherwise specified|\bNOS\b|without", re.IGNORECASE)
-_VAGUE_STEMS = {"unspe", "other", "disor", "disea", "witho", "speci", "menti", "compl", "syste"}
+_VAGUE_STEMS = {
+    "class",
+    "compl",
+    "disea",
+    "disor",
+    "elsew",
+    "menti",
+    "other",
+    "speci",
+    "syste",
+    "unspe",
+    "with",
+    "witho",
+}
 
 
 class _Target(NamedTuple):
@@ -34,6 +47,14 @@ def lineage(key: Key) -> list[Key]:
     """The code, then its ancestors up to its category."""
     code = _undotted(key)
     return [_key(key.system, code[:end]) for end in range(len(code), _category_length(key.system, code) - 1, -1)]
+
+
+def children(key: Key) -> list[Key]:
+    if key.system not in _OTHER_VERSION:
+        return []
+    group = _undotted(key)
+    branches = {leaf[: len(group) + 1] for leaf in _leaves(key.system, group)} - {group}
+    return [_key(key.system, branch) for branch in sorted(branches)]
 
 
 @cache
@@ -60,7 +81,7 @@ def equivalents(key: Key) -> list[Key]:
         parts = sorted({target.part for target in scenario})
         return [_choose(key, [target.code for target in scenario if target.part == part]) for part in parts]
     # The mappings list leaves only. Two groups are equivalent where each holds most of the other.
-    return [group for group in holders(key) if key in holders(group)][:1]
+    return [group for group in holders(key) if key in holders(group)][-1:]
 
 
 @cache
@@ -69,7 +90,7 @@ def holders(key: Key) -> list[Key]:
     if key.system not in _OTHER_VERSION:
         return []
     group = _undotted(key)
-    leaves = [leaf for leaf in _by_category(key.system).get(group[:3], ()) if leaf.startswith(group)]
+    leaves = _leaves(key.system, group)
     branches = Counter(leaf[: len(group) + 1] for leaf in leaves)
     votes: dict[Key, float] = defaultdict(float)
     for leaf in leaves:
@@ -84,20 +105,24 @@ def _choose(key: Key, choices: list[str]) -> Key:
     if len(shared := commonprefix(choices)) >= _category_length(other, choices[0]):  # noqa: RUF071 (no paths)
         return _key(other, shared)
     ours = _stems(key.system, _undotted(key))
-    return _key(other, max(choices, key=lambda c: len(ours & _stems(other, c)) / (len(ours | _stems(other, c)) or 1)))
+
+    def likeness(code: str) -> tuple[float, int, int]:
+        theirs = _stems(other, code)
+        return len(ours & theirs) / (len(ours | theirs) or 1), -len(code), -len(cms_titles(other).get(code, ""))
+
+    return _key(other, max(choices, key=likeness))
 
 
 def _speaks_for(system: str, leaf: str, group: str) -> bool:
     """In a mixed group it does not: R00.0, "Tachycardia, unspecified", is only one abnormal heart beat."""
-    stems = _stems(system, leaf) - _VAGUE_STEMS
+    stems = _stems(system, leaf)
     branch = leaf[: len(group) + 1]
-    others = [code for code in _by_category(system).get(group[:3], ()) if code.startswith(group)]
-    alike = [bool(stems & _stems(system, code)) for code in others if not code.startswith(branch)]
+    alike = [bool(stems & _stems(system, code)) for code in _leaves(system, group) if not code.startswith(branch)]
     return 2 * sum(alike) >= len(alike)
 
 
 def _stems(system: str, code: str) -> set[str]:
-    return {word[:5] for word in re.findall(r"\w{4,}", cms_titles(system).get(code, "").lower())} - {"with"}
+    return {word[:5] for word in re.findall(r"\w{4,}", cms_titles(system).get(code, "").lower())} - _VAGUE_STEMS
 
 
 @cache
@@ -107,6 +132,10 @@ def _gem(system: str) -> dict[str, list[_Target]]:
         if no_map == "0":
             targets[code].append(_Target(int(scenario), int(part), target))
     return dict(targets)
+
+
+def _leaves(system: str, group: str) -> list[str]:
+    return [leaf for leaf in _by_category(system).get(group[:3], ()) if leaf.startswith(group)]
 
 
 @cache

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 _ASIDES = re.compile(
-    r"\(.*?\)|\[.*?\]|^other( and| specified)? |\bwithout .*|\b(site )?(unspecified|not specified)( site| organism)?"
+    r"\(.*?\)|\[.*?\]|\bwithout .*|\b(site )?(unspecified|not specified)( site| organism)?"
     r"|\bnot elsewhere classified|\bnos\b|'s\b|(?<=[a-z]{3})s\b"
 )
 
@@ -53,8 +53,9 @@ class Maps:
             self.titles[key] = min(title, self.titles.get(key, title))
 
     def named(self, name: str) -> set[str]:
-        """The concepts whose name says just this."""
-        return self._named.get(wording, set()) - self.generic if (wording := _wording(name)) else set()
+        """The concepts whose name says just this, or else this without its "Other"."""
+        wordings = filter(None, map(_wording, [name, re.sub("(?i)^other( and| specified)? ", "", name)]))
+        return next(filter(None, (self._named.get(wording, set()) - self.generic for wording in wordings)), set())
 
     def exact(self, key: Key) -> list[Link]:
         return [Link(concept, "exact") for concept in sorted(self.concepts.get(key, ()))]
