@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import cast
 
 import numpy as np
 import torch
@@ -23,7 +22,8 @@ from ml.tasks import Diagnosis
 FLOATS_AT_ONCE = 2**23
 FLOATS_KEPT = 2**25
 """For a batch's backward pass. What comes after so many is computed a second time instead."""
-MOST_DENSE_CONCEPTS = 2**62
+MOST_DENSE_CONCEPTS = 8_192
+"""A larger table gets sparse gradients, so that a step touches only the batch's concepts."""
 
 Gains = Callable[[sparse.csr_array, Tensor | None], Tensor]
 """From some visits' shares and the states before them to what the graph adds to each visit's vector."""
@@ -73,21 +73,18 @@ class Neighbourhood:
         vectors = Table(self.code_sums + weighted_sums(self.shares, hidden - self.embeddings))
         return lambda rows, states: vectors.take(np.arange(rows.start, rows.stop))
 
-    def stateful(self, own: Tensor, gains: Gains, floats: np.ndarray) -> Encoder:
-        """Each visit's row of `own` plus its `gains`, which hold about so many `floats` for the backward pass."""
-        table, totals = Table(own), np.cumsum(floats)
-
-        def piece(start: int, stop: int, states: Tensor | None) -> Tensor:
-            if torch.is_grad_enabled() and totals[stop - 1] > FLOATS_KEPT:
-                return cast(Tensor, checkpoint(gains, self.shares[start:stop], states, use_reentrant=False))
-            return gains(self.shares[start:stop], states)
+    def stateful(self, own: Tensor, gains: Gains, floats: np.ndarray, if_state: np.ndarray | int = 0) -> Encoder:
+        """Each visit's row of `own` plus its `gains`, which hold about so many `floats`, and more given a state."""
+        table, totals, kept = Table(own), floats + if_state, 0
 
         def encode(rows: slice, states: Tensor | None) -> Tensor:
-            cuts = 1 + np.flatnonzero(np.diff(np.cumsum(floats[rows]) // FLOATS_AT_ONCE))
-            pieces = [
-                piece(rows.start + start, rows.start + stop, None if states is None else states[start:stop])
-                for start, stop in pairwise([0, *cuts, rows.stop - rows.start])
-            ]
+            nonlocal kept
+            shares, costs, pieces = self.shares[rows], (floats if states is None else totals)[rows], []
+            cuts = 1 + np.flatnonzero(np.diff(np.cumsum(costs) // FLOATS_AT_ONCE))
+            for start, stop in pairwise([0, *cuts, len(costs)]):
+                piece = shares[start:stop] if len(cuts) else shares, None if states is None else states[start:stop]
+                kept += costs[start:stop].sum() * torch.is_grad_enabled()
+                pieces.append(checkpoint(gains, *piece, use_reentrant=False) if kept > FLOATS_KEPT else gains(*piece))
             return table.take(np.arange(rows.start, rows.stop)) + torch.cat(pieces)
 
         return encode

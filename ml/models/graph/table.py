@@ -1,5 +1,7 @@
 """Tensors that every time step reads a part of."""
 
+import math
+import warnings
 from typing import Any
 
 import numpy as np
@@ -26,7 +28,7 @@ class Table:
 
     def sums(self, indices: Indices, starts: Indices, weights: Tensor) -> Tensor:
         """The weighted sum of the rows at `indices[starts[i] : starts[i + 1]]`, for each i."""
-        layout = (torch.as_tensor(part, dtype=torch.int64) for part in (indices, starts))
+        layout = (torch.as_tensor(part, dtype=torch.int64) for part in (starts, indices))
         sums: Tensor = _Sums.apply(self._token, self._store, *layout, weights)
         return sums
 
@@ -76,28 +78,23 @@ class _Take(torch.autograd.Function):
 
 
 class _Sums(torch.autograd.Function):
+    """embedding_bag, whose own backward pass takes five times as long as this one."""
+
     @staticmethod
-    def forward(ctx: Any, token: Tensor, store: _Store, indices: Tensor, starts: Tensor, weights: Tensor) -> Tensor:
+    def forward(ctx: Any, token: Tensor, store: _Store, starts: Tensor, indices: Tensor, weights: Tensor) -> Tensor:
         ctx.store = store
-        ctx.save_for_backward(indices, starts, weights)
-        return _bags(store.rows, indices, starts[:-1], weights.detach())
+        ctx.save_for_backward(starts, indices, weights)
+        return _bags(store.rows, starts[:-1], indices, weights.detach())
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[None, None, None, None, Tensor | None]:
-        (indices, starts, weights), rows, gradient = ctx.saved_tensors, ctx.store.rows, gradient.contiguous()
-        # The same sums through the transpose are ten times as fast as embedding_bag's own backward pass.
-        entries = np.arange(len(indices)), indices.numpy(), starts.numpy()
-        readers = sparse.csr_array(entries, (len(gradient), len(rows))).tocsc()
+        (starts, indices, weights), rows, gradient = ctx.saved_tensors, ctx.store.rows, gradient.contiguous()
+        shape = len(gradient), len(rows)
+        readers = sparse.csr_array((weights.numpy(force=True), indices.numpy(), starts.numpy()), shape).tocsc()
         used = np.flatnonzero(np.diff(readers.indptr))
-        by_row = (on_device(part, rows) for part in (readers.indices, readers.indptr[used]))
-        of_rows = _bags(gradient, *by_row, weights.index_select(0, on_device(readers.data, rows)))
+        of_rows = _bags(gradient, *map(torch.as_tensor, (readers.indptr[used], readers.indices, readers.data)))
         ctx.store.gradient.index_add_(0, on_device(used, rows), of_rows)
-        if not ctx.needs_input_grad[-1]:
-            return None, None, None, None, None
-        with torch.enable_grad():
-            weights = weights.detach().requires_grad_()
-            (of_weights,) = torch.autograd.grad(_bags(rows, indices, starts[:-1], weights), weights, gradient)
-        return None, None, None, None, of_weights
+        return None, None, None, None, _dots(gradient, rows, starts, indices) if ctx.needs_input_grad[-1] else None
 
 
 class _Transform(torch.autograd.Function):
@@ -121,6 +118,19 @@ class _Transform(torch.autograd.Function):
         return None, None, of_vectors, None, None
 
 
-def _bags(rows: Tensor, indices: Tensor, starts: Tensor, weights: Tensor) -> Tensor:
-    indices, starts = indices.to(rows.device), starts.to(rows.device)
-    return functional.embedding_bag(indices, rows, starts, mode="sum", per_sample_weights=weights.contiguous())
+def _bags(rows: Tensor, starts: Tensor, indices: Tensor, weights: Tensor) -> Tensor:
+    starts, indices, weights = (part.to(rows.device) for part in (starts, indices, weights.contiguous()))
+    return functional.embedding_bag(indices, rows, starts, mode="sum", per_sample_weights=weights)
+
+
+def _dots(vectors: Tensor, rows: Tensor, starts: Tensor, indices: Tensor) -> Tensor:
+    """Of each vector with the rows in its bag."""
+    shape = len(vectors), len(rows)
+    if len(indices) >= math.prod(shape):  # more entries than a sparse matrix may have
+        return (vectors @ rows.T)[torch.repeat_interleave(starts.diff()), indices]
+    # Each entry is a product of its own, so their order and repeats, which the check forbids, do no harm.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # that the layout is in beta
+        entries = torch.sparse_csr_tensor(
+            starts, indices, rows.new_zeros(len(indices)), shape, device=rows.device, check_invariants=False
+        )
+    return torch.sparse.sampled_addmm(entries, vectors, rows.T).values()

@@ -11,22 +11,10 @@ from torch.nn import functional
 
 from ml.arrays import Indices
 from ml.models.graph import Table
+from ml.models.har.attention import SLOPE, Scores, columns, edge_weights, relation_attention
 from ml.models.har.plan import SLAB, Hop
-from ml.models.har.settings import HarSettings
+from ml.models.har.settings import Ablation
 from ml.models.sparse import on_device
-
-SLOPE = 0.2
-
-
-class Attention(NamedTuple):
-    """Each is heads x SLAB x slabs."""
-
-    relation: Tensor
-    node: Tensor
-
-    @property
-    def weights(self) -> Tensor:
-        return (self.relation * self.node).sum(dim=0)
 
 
 class HarLayer(nn.Module):
@@ -61,47 +49,35 @@ class Rows(NamedTuple):
 class ReadyLayer:
     """A layer with the products of its weights taken, once for a whole batch."""
 
-    def __init__(self, layer: HarLayer, relations: Tensor, settings: HarSettings) -> None:
+    def __init__(self, layer: HarLayer, relations: Tensor, sharpness: float) -> None:
         def fold(vectors: Tensor, maps: Tensor) -> Tensor:
             """w . W x = (W^T w) . x, for each part of w and each head."""
-            return torch.bmm(settings.sharpness * vectors.transpose(0, 1), maps).transpose(0, 1)
+            return torch.bmm(sharpness * vectors.transpose(0, 1), maps).transpose(0, 1)
 
         of_relation, self._state_to_relation = fold(layer.relation_vectors, layer.relation_map)
-        # Node scores are in bits, since exp2 is several times as fast as exp.
         of_node = fold(layer.node_vectors / math.log(2), layer.node_map)
         self._of_ends, self._state_to_node = of_node[:2].flatten(0, 1), of_node[2]
         self._relation_scores = of_relation @ relations.T
-        self._maps, self._ablation = Table(layer.message_maps), settings.ablation
+        self._maps = Table(layer.message_maps)
 
     def rows(self, hidden: Tensor) -> Rows:
         return Rows(Table(hidden), *(self._of_ends @ hidden.T).chunk(2))
 
-    def attend(self, rows: Rows, states: Tensor, hop: Hop) -> Attention:
-        """An ablation puts ones in the place of the attention that it leaves out."""
-        is_real = torch.as_tensor(hop.is_real, device=states.device).to(states.dtype)
-        ones = is_real.expand(len(self._state_to_node), -1, -1)
-        return Attention(
-            ones if self._ablation == "node-only" else self._relation_attention(states, hop),
-            ones if self._ablation == "relation-only" else self._node_attention(rows, states, hop, is_real),
+    def weights(self, rows: Rows, states: Tensor, hop: Hop, ablation: Ablation) -> Tensor:
+        """SLAB x slabs. An ablation puts ones in the place of the attention that it leaves out."""
+        index = partial(on_device, like=states)
+        of_relations = self._relation_scores[:, None] + (self._state_to_relation @ states.T)[:, :, None]
+        of_states = columns(self._state_to_node @ states.T, index(hop.states))
+        scores = Scores(
+            functional.leaky_relu(of_relations, SLOPE).log_softmax(dim=2),
+            columns(rows.as_target, index(hop.previous)) + of_states,
+            rows.as_source,
         )
-
-    def _relation_attention(self, states: Tensor, hop: Hop) -> Tensor:
-        scores = self._relation_scores[:, None] + (self._state_to_relation @ states.T)[:, :, None]
-        by_state = functional.leaky_relu(scores, SLOPE).softmax(dim=2)
-        return _columns(by_state.flatten(1), hop.states[hop.targets] * scores.shape[2] + hop.relations)
-
-    def _node_attention(self, rows: Rows, states: Tensor, hop: Hop, is_real: Tensor) -> Tensor:
-        of_rows = _columns(rows.as_target, hop.previous) + _columns(self._state_to_node @ states.T, hop.states)
-        targets = on_device(hop.targets, states).expand(len(of_rows), -1)
-
-        def to_edges(values: Tensor) -> Tensor:
-            return values.gather(1, targets)[:, None]
-
-        scores = functional.leaky_relu(_columns(rows.as_source, hop.sources) + to_edges(of_rows), SLOPE)
-        highest = torch.full_like(of_rows, -torch.inf).scatter_reduce_(1, targets, scores.detach().amax(dim=1), "amax")
-        odds = (scores - to_edges(highest)).exp2() * is_real
-        totals = torch.zeros_like(of_rows).scatter_add(1, targets, odds.sum(dim=1))
-        return odds * to_edges(totals.clamp(min=1e-15).reciprocal())
+        if ablation == "relation-only":
+            return relation_attention(scores, hop).sum(dim=0) * index(hop.is_real)
+        if ablation == "node-only":
+            scores = scores._replace(relations=torch.zeros_like(of_relations))
+        return edge_weights(scores, hop)
 
     def sum_then_transform(self, rows: Rows, weights: Tensor, hop: Hop, groups: Indices, count: int) -> Tensor:
         """Equation 7, added up over each group of the hop's rows, with one product for each group and relation."""
@@ -121,10 +97,4 @@ class ReadyLayer:
 
 def sum_ready_messages(messages: Table, places: Indices, weights: Tensor, hop: Hop) -> Tensor:
     """Equation 7 where the messages do not depend on the visit, which adds just one weight an edge."""
-    return messages.sums(places[hop.edges.T.ravel()], SLAB * hop.starts, weights.T.flatten())
-
-
-def _columns(values: Tensor, indices: Indices) -> Tensor:
-    """`values[:, indices]`, by the operation that is fastest in both directions."""
-    flat = on_device(indices.ravel(), values).expand(len(values), -1)
-    return values.gather(1, flat).view(len(values), *indices.shape)
+    return messages.sums(places.take(hop.slabs, axis=0).ravel(), SLAB * hop.starts, weights.T.flatten())

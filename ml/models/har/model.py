@@ -1,5 +1,8 @@
 """HAR as the encoder of a next-visit model."""
 
+import copy
+from typing import Self
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -8,9 +11,9 @@ from torch import nn
 from ml.arrays import Indices, offsets
 from ml.knowledge import Knowledge
 from ml.models.graph import PUBLISHED, GraphModel, Neighbourhood
-from ml.models.har.batch import Batch
+from ml.models.har.batch import Batch, Eraser
 from ml.models.har.layer import HarLayer
-from ml.models.har.settings import HarSettings
+from ml.models.har.settings import Ablation, HarSettings
 from ml.models.sequence import Encoder
 from ml.models.sparse import on_device
 from ml.tasks import Diagnosis
@@ -22,6 +25,7 @@ class Har(GraphModel):
         "paper": HarSettings(**PUBLISHED, hops=2, heads=4, self_weight=0.5, sharpness=1),
     }
     settings: HarSettings
+    _erase: Eraser | None = None
 
     def __init__(self, task: Diagnosis, knowledge: Knowledge, settings: HarSettings) -> None:
         super().__init__(task, knowledge, settings)
@@ -31,7 +35,13 @@ class Har(GraphModel):
         )
 
     def encoder(self, visits: sparse.csr_array) -> Encoder:
-        return self._batch(visits).encoder()
+        return self._batch(visits).encoder(self._erase)
+
+    def without_edges(self, erase: Eraser) -> Self:
+        """A view of this model whose last layer does without some edges."""
+        view = copy.copy(self)
+        view._erase = erase
+        return view
 
     def _batch(self, visits: sparse.csr_array) -> Batch:
         layers = [layer for layer in self.layers if isinstance(layer, HarLayer)]
@@ -54,18 +64,24 @@ class Har(GraphModel):
         inputs, states, hop = batch.before_last(
             rows[links.row].astype(np.int64), np.searchsorted(near.concepts, links.col), before
         )
-        attention = batch.last.attend(inputs, states, hop)
 
         slabs, places = np.nonzero(hop.is_real.T)
         link = hop.targets[slabs]
-        weight = (attention.weights / self.settings.heads).numpy(force=True)[places, slabs]
-        node_weight = attention.node.mean(dim=0).numpy(force=True)[places, slabs]
+
+        def mean_over_heads(ablation: Ablation) -> np.ndarray:
+            weights = batch.last.weights(inputs, states, hop, ablation)
+            return weights.numpy(force=True)[places, slabs] / self.settings.heads
+
+        weight = mean_over_heads(self.settings.ablation)
+        node_weight = (
+            np.ones_like(weight) if self.settings.ablation == "relation-only" else mean_over_heads("node-only")
+        )
         return pd.DataFrame({
             "visit": visits[rows[links.row[link]]],
             "code": codes[links.row[link]],
             "via": links.col[link],
             "relation": hop.relations[places, slabs],
-            "concept": near.concepts[near.graph.sources[hop.edges[places, slabs]]],
+            "concept": near.concepts[batch.slabs.sources[places, hop.slabs[slabs]]],
             "weight": weight,
             "relation_weight": np.divide(weight, node_weight, out=np.zeros_like(weight), where=node_weight > 0),
             "node_weight": node_weight,

@@ -14,6 +14,7 @@ from ml.models.encoders import ENCODERS
 from ml.models.graph import SCOPES
 from ml.models.graph import model as graph_model
 from ml.tasks import Fold
+from ml.trainer import fit
 from tests.ml.models import plain_encoders, plain_har
 from tests.ml.worlds import build, gradients, random_world
 
@@ -88,3 +89,17 @@ def test_a_scope_replaces_that_of_either_preset():
     narrow = Experiment("har", changes=SCOPES["narrow"]).settings.reach
     assert (wide.fan_out, wide.predicates, wide.mapped_only) == (16, None, False)
     assert (narrow.fan_out, len(narrow.predicates), narrow.mapped_only) == (None, 9, True)
+
+
+@pytest.mark.parametrize("name", ENCODERS)
+def test_in_a_large_graph_training_touches_only_the_concepts_that_visits_hear(name, monkeypatch):
+    monkeypatch.setattr(graph_model, "MOST_DENSE_CONCEPTS", 0)
+    world = random_world(patients=30)
+    world.messages.append(("far", "P", "off", False))
+    model = build(name, world, size=4, epochs=1)
+    model.loss(model.task.patients(Fold.TRAIN)).backward()
+    heard = model.concepts.grad.coalesce().indices()[0].tolist()
+    assert 0 < len(heard) <= len(model.concepts) - 2
+    before = model.concepts.detach().clone()
+    fit(model)
+    assert (model.concepts != before).any(dim=1).nonzero()[:, 0].tolist() == heard

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
+from ml.models.har import faithfulness
 from ml.tasks import Diagnosis, Fold
 from tests.ml.models import plain_har
 from tests.ml.worlds import World, build, cohort_of, gradients, random_world
@@ -62,3 +63,45 @@ def test_a_later_visit_never_changes_an_earlier_prediction():
     scores = next(model.scores([np.arange(2)]))
     assert_close(scores[:2], scores[3:5])
     assert not torch.allclose(scores[2], scores[5])
+
+
+@pytest.mark.parametrize("ablation", ["relation-only", "node-only"])
+@torch.no_grad()
+def test_an_ablation_shows_ones_for_the_attention_that_it_lacks(ablation):
+    shown = har(random_world(), ablation=ablation).attention(np.arange(20))
+    lacking, other = ["node_weight", "relation_weight"][:: 1 if ablation == "relation-only" else -1]
+    np.testing.assert_allclose(shown[lacking], 1)
+    assert shown[other].min() < 0.5
+
+
+def test_extreme_scores_give_finite_results():
+    model = har(random_world(triples=200), sharpness=1e4).float()
+    loss = model.loss(model.task.patients(Fold.TRAIN))
+    assert all(gradient.isfinite().all() for gradient in gradients(model, loss).values())
+
+
+@torch.no_grad()
+def test_faithfulness_is_the_move_to_a_graph_without_the_most_attended_edge():
+    cohort, messages = cohort_of([[[0]]], [["a"], ["b"], ["c"], ["d"]]), [(s, "P", "a", False) for s in "bcd"]
+    model = har(World(cohort, messages), hops=1)
+    strongest = model.attention(np.arange(1))["weight"].argmax()
+    others = [har(World(cohort, messages[:edge] + messages[edge + 1 :]), hops=1) for edge in range(3)]
+    intact, *altered = (next(one.scores([np.arange(1)])) for one in [model, *others])
+    moves = [(scores - intact).abs().sum().item() for scores in altered]
+
+    found = faithfulness(model, np.arange(1))
+    assert found["attended"] == pytest.approx(moves[strongest])
+    assert min(moves) <= found["random"] <= max(moves)
+    assert (found["ratio"], found["visits"]) == (pytest.approx(found["attended"] / found["random"]), 1)
+    assert_close(next(model.scores([np.arange(1)])), intact)
+
+
+def test_the_most_attended_edges_matter_more_than_random_ones():
+    found = faithfulness(har(random_world(patients=40, triples=120)), np.arange(40))
+    assert found["ratio"] > 1.2
+    assert found["share"] > 0.6
+
+
+def test_with_no_edges_or_no_patients_there_is_no_faithfulness():
+    assert faithfulness(har(random_world(triples=0)), np.arange(20)) == {}
+    assert faithfulness(har(random_world()), np.arange(0)) == {}
