@@ -17,6 +17,10 @@ def subgraph(
     context: typer.Context,
     visit: str,
     hops: Annotated[int, typer.Option(min=1, max=3)] = 1,
+    fan_out: Annotated[
+        int | None,
+        typer.Option(min=1, help="Follow only each concept's best-evidenced edges, and none to a generic concept."),
+    ] = None,
     cohort: Cohort = None,
     sources: Sources = None,
     as_json: AsJson = False,
@@ -28,7 +32,7 @@ def subgraph(
     from graphdb.subgraph import visit_subgraph
 
     with working(context.obj) as (graph, _):
-        found = visit_subgraph(graph, visit, hops, cohort=cohort, sources=sources or ())
+        found = visit_subgraph(graph, visit, hops, cohort=cohort, sources=sources or (), fan_out=fan_out)
     if as_json:
         print_json(vars(found))
         return

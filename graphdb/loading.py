@@ -18,6 +18,7 @@ from graphdb.sources import Source
 from graphdb.sources.stage import FileSummary, Stage, open_stage
 from graphdb.writers import TABLES, WRITERS
 from graphdb.writers.cohort import ANNEX_TABLES, write_annex
+from graphdb.writers.knowledge import delete_knowledge
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,10 @@ def _remove(graph: Graph, old: Load, progress: Progress) -> list[str]:
         )
     Load(old.name, old.kind).record(graph)
     runs = writeback.remove_dependents(graph, old.name)
-    graph.write(f"load/delete_{old.kind}", load=old.name)
+    if old.kind == "knowledge":
+        delete_knowledge(graph, old.name, progress)
+    else:
+        graph.write(f"load/delete_{old.kind}", load=old.name)
     if old.kind == "cohort":
         graph.write("load/delete_annex", load=old.name)
     graph.write("load/release", load=old.name)

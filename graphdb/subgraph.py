@@ -1,4 +1,4 @@
-"""One visit's k-hop subgraph, unfiltered."""
+"""One visit's k-hop subgraph."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from graphdb.catalog import Catalog
 from graphdb.connection import Graph
 from graphdb.errors import GraphError
+from graphdb.neighbourhoods import Neighbourhoods, Scope, require_room
 
 MOST_HOPS = 3
-MOST_EDGES_READ = 20_000_000
+_IF_TOO_LARGE = "Cap the fan-out, as in --fan-out 32, or ask for fewer --hops."
 
 
 @dataclass(frozen=True)
@@ -20,23 +21,42 @@ class Subgraph:
 
 
 def visit_subgraph(
-    graph: Graph, visit: str, hops: int, *, cohort: str | None = None, sources: Sequence[str] = ()
+    graph: Graph,
+    visit: str,
+    hops: int,
+    *,
+    cohort: str | None = None,
+    sources: Sequence[str] = (),
+    fan_out: int | None = None,
 ) -> Subgraph:
-    """All concepts within `hops` edges of the seeds, in either direction, and all edges among them."""
+    """All concepts within `hops` edges of the seeds, in either direction, and all edges among them.
+
+    With `fan_out`, only what training reads: each concept's best-evidenced edges, and none to a generic concept.
+    """
     if not 1 <= hops <= MOST_HOPS:
         raise GraphError(f"--hops must be from 1 to {MOST_HOPS}.")
     catalog = Catalog(graph)
     sources = [load.name for load in catalog.complete("knowledge", sources)]
     seeds = _seeds(graph, catalog, visit, cohort, sources)
+    return _capped(graph, seeds, hops, Scope(sources, fan_out)) if fan_out else _whole(graph, seeds, hops, sources)
+
+
+def _capped(graph: Graph, seeds: list[str], hops: int, scope: Scope) -> Subgraph:
+    triples = {
+        (neighbour, predicate, concept) if inverse else (concept, predicate, neighbour)
+        for concept, neighbourhood in Neighbourhoods(graph, scope).around(seeds, hops).items()
+        for neighbour, predicate, inverse in zip(*neighbourhood, strict=True)
+    }
+    nodes = {*seeds, *(end for subject, _, other in triples for end in (subject, other))}
+    return Subgraph(seeds, sorted(nodes), sorted(triples))
+
+
+def _whole(graph: Graph, seeds: list[str], hops: int, sources: list[str]) -> Subgraph:
     nodes = frontier = set(seeds)
     for _ in range(hops):
         frontier = set(graph.read("extract/next_hop", ids=list(frontier), sources=sources)[0]["ids"]) - nodes
         nodes = nodes | frontier
-        if (edges := graph.read("extract/degree", ids=list(nodes))[0]["edges"]) > MOST_EDGES_READ:
-            raise GraphError(
-                f"This subgraph's concepts have {edges:,} relationships; the limit is {MOST_EDGES_READ:,}. "
-                "Ask for fewer --hops, or for one --source."
-            )
+        require_room(graph, nodes, _IF_TOO_LARGE)
     triples = {
         (row["subject"], predicate, other)
         for row in graph.read("extract/edges_among", ids=list(nodes), sources=sources)

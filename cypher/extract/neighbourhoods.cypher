@@ -1,11 +1,11 @@
-// The best-evidenced edges at each of these concepts, in both directions, as columns.
-// Loops and edges to generic concepts tell a model nothing, and are left out.
+// The best-evidenced edges at each of these concepts, in both directions, as columns. It reads all their edges.
+// Loops and edges to generic concepts tell a model nothing, and are left out; the latter unless $generic.
 // A triple that several sources hold counts once. Ties break by name, so a capped neighbourhood is always the same.
 UNWIND $ids AS id
 MATCH (concept:Concept:_Medkg {id: id}) USING INDEX SEEK concept:Concept(id)
 CALL (concept) {
   MATCH (concept)-[edge]-(other:Concept)
-  WHERE other <> concept AND NOT other:Generic
+  WHERE other <> concept AND ($generic OR NOT other:Generic)
     AND ($predicates IS NULL OR type(edge) IN $predicates)
     AND ($within IS NULL OR other.id IN $within)
     AND edge.source IN $sources

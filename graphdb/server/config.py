@@ -1,9 +1,12 @@
 """The local server's settings: loopback only, no telemetry, sized to the machine."""
 
+import os
 import socket
 from pathlib import Path
 
 import psutil
+
+from graphdb.errors import GraphError
 
 LOOPBACK = "127.0.0.1"
 _MIB = 2**20
@@ -55,6 +58,8 @@ def neo4j_conf(bolt_port: int, http_port: int, plugins: Path) -> str:
         # Left alone, an empty database takes half a gigabyte of logs and a stop takes ten seconds.
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.retention_policy": "keep_none",
+        # A large load writes gigabytes of logs. Until a checkpoint they stay, and a crash has them replayed.
+        "db.checkpoint.interval.time": "1m",
         "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
     }
     return "".join(f"{key}={value}\n" for key, value in settings.items())
@@ -62,4 +67,8 @@ def neo4j_conf(bolt_port: int, http_port: int, plugins: Path) -> str:
 
 def _memory_share() -> int:
     """MiB for the heap, and again for the page cache. Both are ceilings that fill only with use."""
-    return min(max(psutil.virtual_memory().total // 6 // _MIB, 768), 8192)
+    if not (given := os.environ.get("KG_SERVER_GIB")):
+        return min(max(psutil.virtual_memory().total // 6 // _MIB, 768), 2048)
+    if not given.isdecimal() or int(given) == 0:
+        raise GraphError(f"KG_SERVER_GIB is {given!r}. It must be a whole number of GiB, such as 8.")
+    return int(given) * 1024

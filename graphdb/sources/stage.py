@@ -41,7 +41,8 @@ CREATE MACRO whole_number(text) AS CASE
     WHEN regexp_full_match(text, '\d{1,3}(([,\pZ]\d{3}){1,4}|(\.\d{3}){2,4})')
         THEN regexp_replace(text, '\D', '', 'g')::BIGINT
 END;
-CREATE MACRO concept_id(text) AS CASE WHEN regexp_full_match(text, 'c\d{7}') THEN upper(text) ELSE text END;
+CREATE MACRO concept_id(text) AS
+    CASE WHEN prefix(text, 'c') AND regexp_full_match(text, 'c\d{7}') THEN upper(text) ELSE text END;
 """
 
 

@@ -1,7 +1,6 @@
 """Any knowledge graph, as a plain table of triples."""
 
-from graphdb.sources.knowledge import collect_concepts, name_predicates
-from graphdb.sources.source import Source
+from graphdb.sources.knowledge import UNUSABLE_PREDICATE, Knowledge
 from graphdb.sources.stage import Stage
 from graphdb.sources.tables import Layout
 
@@ -10,22 +9,32 @@ _WITH_EXPONENT = r"regexp_full_match(evidence, '(?i)\d(\.\d+)?e\+[01]?\d')"  # R
 _COUNT = f"if({_WITH_EXPONENT}, try_cast(evidence AS BIGINT), whole_number(evidence))"
 
 
-class Triples(Source):
-    kind = "knowledge"
-
+class Triples(Knowledge):
     def read(self, stage: Stage) -> None:
+        self._begin(stage)
         stage.read("given", self.path, _LAYOUT)
         stage.reject_empty("given", *_LAYOUT.required)
         stage.reject("given", f"evidence IS NOT NULL AND {_COUNT} IS NULL", "evidence is not a count", "evidence")
-        name_predicates(stage, "given")
-        stage.db.execute(f"""
-            CREATE VIEW triples AS
-            SELECT * REPLACE (concept_id(subject) AS subject, concept_id(object) AS object),
-                {_COUNT} AS count, false AS subject_generic, false AS object_generic
-            FROM given;
-
-            CREATE TABLE edges AS
-            SELECT subject, predicate, object, coalesce(max(count), 1) AS evidence, []::VARCHAR[] AS pmids
-            FROM triples GROUP BY ALL;
+        stage.reject("given", UNUSABLE_PREDICATE, "unusable predicate")
+        stage.refuse_if_mostly_wrong("given")
+        self._number_predicates(stage, "given")
+        left_out = stage.value("DELETE FROM given WHERE predicate NOT IN (SELECT given FROM spellings)")
+        stage.db.execute("""
+            CREATE TABLE mentions AS
+            SELECT concept_id(cell) AS id, name, false AS generic, count AS uses FROM (
+                SELECT subject AS cell, subject_name AS name, count(*) AS count FROM given GROUP BY ALL
+                UNION ALL SELECT object, object_name, count(*) FROM given GROUP BY ALL
+            )
         """)
-        collect_concepts(stage, "triples")
+        self._number_concepts(stage, "mentions")
+        stage.db.execute(f"""
+            INSERT INTO numbered_edges
+            SELECT spellings.number, subjects.number, objects.number, coalesce(max({_COUNT}), 1), []
+            FROM given
+            JOIN spellings ON predicate = spellings.given
+            JOIN concept_numbers subjects ON concept_id(subject) = subjects.id
+            JOIN concept_numbers objects ON concept_id(object) = objects.id
+            GROUP BY 1, 2, 3 ORDER BY 1;
+            DROP TABLE given;
+        """)
+        self._finish(stage, "mentions", rows_left_out=left_out)

@@ -1,3 +1,6 @@
+import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -177,3 +180,54 @@ def test_new_facts_on_a_cohorts_drugs_leave_its_visits_and_digest_alone(graph, s
     assert (visits(), len(run(graph, "MATCH (alias:DrugAlias) RETURN alias"))) == (before, 1)
     assert load(graph, sources[0]).outcome == "updated"
     assert snapshot(graph) == without
+
+
+@pytest.fixture
+def web(file):
+    """All edges among a dozen concepts."""
+    rows = "".join(f"c{one},P,c{other},{one + other}\n" for one in range(12) for other in range(12))
+    return Triples(file("web.csv", "subject,predicate,object,evidence\n" + rows))
+
+
+def test_writing_on_two_threads_and_deleting_in_pieces_give_the_same_graph(graph, web, monkeypatch):
+    whole = loaded(graph, [web])
+    monkeypatch.setattr("graphdb.writers.knowledge.BATCH_ROWS", 10)
+    monkeypatch.setattr("graphdb.writers.knowledge._EDGES_A_DELETION", 30)
+    unload(graph, "web")
+    assert snapshot(graph) == []
+    assert loaded(graph, [web]) == whole
+
+
+KILLED_LOAD = """
+import os, pathlib, signal, sys
+import graphdb.writers.knowledge as writer
+from graphdb import connection, home, loading, sources
+
+def die(activity, done, total):
+    if activity.startswith(sys.argv[2]) and done:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+writer.BATCH_ROWS = writer._EDGES_A_DELETION = 10
+with connection.connect(home.Home.locate()) as graph:
+    loading.load(graph, sources.Triples(pathlib.Path(sys.argv[1])), progress=die)
+"""
+
+
+@pytest.mark.parametrize("moment", ["Removing", "Writing edges"])
+def test_a_killed_replacement_never_passes_for_complete_and_running_it_again_finishes_it(graph, web, moment):
+    whole = loaded(graph, [web])
+    load(graph, Triples(web.path, min_evidence=5))
+    killed = subprocess.run([sys.executable, "-c", KILLED_LOAD, web.path, moment], check=False)
+    assert killed.returncode == -signal.SIGKILL
+    with pytest.raises(GraphError, match="did not finish"):
+        Catalog(graph).complete("knowledge")
+    load(graph, web)
+    assert snapshot(graph) == whole
+
+
+def test_digests_are_those_that_runs_of_the_first_release_hold(graph, sources):
+    loaded(graph, sources[2:4])
+    assert {name: load.digest for name, load in Catalog(graph).loads.items()} == {
+        "curated": "e8cae84188652a3f350f2ee9d42250ce",
+        "papers": "81d468cad501353340ccef54de12d675",
+    }
