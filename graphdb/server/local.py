@@ -20,6 +20,7 @@ from graphdb.server import config
 
 USERNAME = "neo4j"
 _PATIENCE_SECONDS = 300
+_USUAL_PORTS, _ANY_PORTS = (7687, 7474), (0, 0)
 
 
 @dataclass(frozen=True)
@@ -70,11 +71,15 @@ class LocalServer:
     def start(self, progress: Progress = silent) -> Endpoint:
         """Return once the server takes connections, downloading and launching it if need be."""
         with self._lock:
-            endpoint = self.running() or self._launch(progress)
+            endpoint = self.running() or self._launch(progress, _USUAL_PORTS)
             deadline = time.monotonic() + _PATIENCE_SECONDS
             while b"INFO  Started." not in self._console.read_bytes():
-                if not self.running() or time.monotonic() > deadline:
+                has_ended = not self.running()
+                lost_its_port = has_ended and b"Address already in use" in self._console.read_bytes()
+                if (has_ended and not lost_its_port) or time.monotonic() > deadline:
                     raise self._failure()
+                if lost_its_port:  # to another home's server, which started at the same time
+                    endpoint = self._launch(progress, _ANY_PORTS)
                 progress("Starting Neo4j", 0, None)
                 time.sleep(0.05)
             return endpoint
@@ -94,12 +99,12 @@ class LocalServer:
             self._endpoint_file.unlink()
             return True
 
-    def _launch(self, progress: Progress) -> Endpoint:
+    def _launch(self, progress: Progress, ports: tuple[int, int]) -> Endpoint:
         from graphdb.server import jars  # its HTTP stack would slow every command that finds the server running
 
         installed = jars.install(jars.pinned_jars(), progress)
         progress("Starting Neo4j", 0, None)
-        bolt_port, http_port = config.free_port(7687), config.free_port(7474)
+        bolt_port, http_port = map(config.free_port, ports)
         conf = self.folder / "conf"
         conf.mkdir(exist_ok=True)
         settings = config.neo4j_conf(bolt_port, http_port, installed / "plugins")

@@ -11,6 +11,7 @@ import requests
 import yaml
 
 from graphdb.connection import connect
+from graphdb.errors import GraphError
 from graphdb.home import Home
 from graphdb.server import config, jars
 from graphdb.server.local import LocalServer
@@ -52,7 +53,10 @@ def test_browser_and_graph_data_science_are_there(local_server):
     assert ask(local_server, "RETURN gds.similarity.jaccard([1, 2], [2, 3, 4])") == [[0.25]]
 
 
-def test_a_second_home_gets_its_own_server_which_keeps_its_graph_over_a_restart(local_server):
+def test_a_second_home_gets_its_own_server_which_keeps_its_graph_over_a_restart(local_server, monkeypatch):
+    # As if both homes had found the same port free, and the other had been quicker.
+    taken, free_port = [local_server.running().bolt_port], config.free_port
+    monkeypatch.setattr(config, "free_port", lambda usual: taken.pop() if taken else free_port(usual))
     home = Home.locate()
     server = LocalServer(home)
     try:
@@ -77,6 +81,14 @@ def test_a_recorded_process_id_that_now_belongs_to_something_else_is_left_alone(
 def test_a_busy_port_is_passed_over():
     with socket.create_server(("127.0.0.1", 0)) as busy:
         assert config.free_port(busy.getsockname()[1]) != busy.getsockname()[1]
+
+
+def test_the_user_can_give_the_server_more_memory(monkeypatch):
+    monkeypatch.setenv("KG_SERVER_GIB", "12")
+    assert "-Xmx12288m" in config.java_options()
+    monkeypatch.setenv("KG_SERVER_GIB", "12g")
+    with pytest.raises(GraphError, match="whole number"):
+        config.java_options()
 
 
 @pytest.fixture
