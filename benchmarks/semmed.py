@@ -61,7 +61,7 @@ class Watch:
         if activity == self._step:
             return
         now, cpu = time.perf_counter(), self._cpu_seconds()
-        if now - self._since > 1:
+        if self._step and now - self._since > 1:
             used = " + ".join(f"{after - before:.0f}" for before, after in zip(self._cpu, cpu, strict=True))
             row(f"- {self._step}", now - self._since, f"CPU {used} s (kg + Neo4j), {self._step_peak / 1e9:.1f} GB")
         self._step, self._since, self._cpu, self._step_peak = activity, now, cpu, 0

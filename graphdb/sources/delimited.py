@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from io import BufferedIOBase
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -14,7 +15,9 @@ import pyarrow.csv
 
 from graphdb.errors import GraphError
 
-BLOCK_BYTES = 2**24
+PIECE_BYTES = 2**17
+"""Text is inflated and decoded in pieces that fit the processor's cache, and parsed in blocks of many pieces."""
+PIECES_A_BLOCK = 128
 _LONGEST_ROW = 2**22
 _TOO_MANY, _TOO_FEW = "more cells than the header", "fewer cells than the header"
 _Item = TypeVar("_Item")
@@ -46,20 +49,23 @@ class DelimitedText:
 
     def batches(self, stream: BufferedIOBase) -> Iterator[Batch]:
         """Inflating, parsing and the caller's own work overlap."""
-        return _ahead(self._parsed(_ahead(self._blocks(stream))))
+        pieces = self._pieces(stream)
+        blocks = iter(lambda: list(islice(pieces, PIECES_A_BLOCK)), [])
+        return _ahead(self._parsed(_ahead(blocks)))
 
-    def _blocks(self, stream: BufferedIOBase) -> Iterator[bytes]:
-        while block := stream.read(BLOCK_BYTES) + stream.readline():
+    def _pieces(self, stream: BufferedIOBase) -> Iterator[bytes]:
+        """Whole lines in UTF-8, ended by line feeds."""
+        while piece := stream.read(PIECE_BYTES) + stream.readline():
             if not self.lines_above:
-                block = block.decode("latin-1").encode()
-            yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+                piece = piece.decode("latin-1").encode()
+            yield piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in piece else piece
 
-    def _parsed(self, blocks: Iterator[bytes]) -> Iterator[Batch]:
+    def _parsed(self, blocks: Iterator[list[bytes]]) -> Iterator[Batch]:
         line, to_skip, unfinished = 1 + self.lines_above, self.lines_above, b""
         for block in blocks:
-            ends_abruptly = bool(block[block.rfind(b"\n") + 1 :].strip())
+            tail = block[-1].rpartition(b"\n")[2]
             # The empty line at the end is swallowed if a quote is open there, which the count of rows then shows.
-            text = b"".join([unfinished, block, b"\n" if block.endswith(b"\n") else b"\n\n"])
+            text = b"".join([unfinished, *block, b"\n\n" if tail else b"\n"])
             while to_skip and text != b"\n":
                 text, to_skip = text.partition(b"\n")[2], to_skip - 1
             lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
@@ -69,7 +75,7 @@ class DelimitedText:
                 batch, unfinished = self._parse_with_open_quotes(text, line)
             line = last_line + 1 - unfinished.count(b"\n")
             stumps = [row.line for row in batch.broken if row.reason != _TOO_MANY]
-            if ends_abruptly and last_line in (line, *stumps):
+            if tail.strip() and last_line in (line, *stumps):
                 raise GraphError(
                     f"{self.path} is cut short: it ends in the middle of line {last_line}. Nothing was loaded. "
                     "Fetch or export it again; or, if the file is whole, delete that line."

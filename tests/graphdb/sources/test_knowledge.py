@@ -90,7 +90,8 @@ ENDS = {
 )
 @settings(max_examples=15)
 def test_every_row_counts_once_however_the_work_is_divided(read, file, monkeypatch, rows, spelling):
-    monkeypatch.setattr("graphdb.sources.delimited.BLOCK_BYTES", 200)
+    monkeypatch.setattr("graphdb.sources.delimited.PIECE_BYTES", 200)
+    monkeypatch.setattr("graphdb.sources.delimited.PIECES_A_BLOCK", 2)
     monkeypatch.setattr("graphdb.sources.evidence._ROWS_A_STEP", 4)
     rows += [(pmid, "CAUSES", "C0000001", "C0000001") for pmid in range(1, 32)]
     text = "".join(f"{spelling.format(pmid)},{predicate},{s},,,{o},,\n" for pmid, predicate, s, o in rows)

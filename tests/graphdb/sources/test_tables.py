@@ -28,7 +28,8 @@ def staged(path, layout=PLAIN):
     line_end=st.sampled_from(["\n", "\r\n", "\r"]),
 )
 def test_rows_keep_their_cells_and_line_numbers_wherever_blocks_end(file, monkeypatch, rows, block, line_end):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", block)
+    monkeypatch.setattr(delimited, "PIECE_BYTES", block)
+    monkeypatch.setattr(delimited, "PIECES_A_BLOCK", 1)
     text, expected = io.StringIO("Title\n\na,note,b\n"), []
     text.read()
     for row in rows:
@@ -74,7 +75,8 @@ def test_a_whole_last_row_needs_no_line_end(file):
 
 
 def test_a_hopeless_file_is_not_read_to_its_end(file, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 40)
+    monkeypatch.setattr(delimited, "PIECE_BYTES", 40)
+    monkeypatch.setattr(delimited, "PIECES_A_BLOCK", 1)
     monkeypatch.setattr(stage, "_HOPELESS_ROWS", 5)
     with pytest.raises(GraphError, match=r": \d\d of \d\d rows are unusable"):
         staged(file("f.csv", "a,b\n" + "x\n" * 1000))
