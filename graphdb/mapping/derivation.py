@@ -29,7 +29,7 @@ def derive(graph: Graph, progress: Progress) -> None:
 def _derive_codes(bulk: BulkWriter, codes: list[Code]) -> None:
     maps = read_maps(bulk.graph)
     for code in codes:
-        if code.given_name:
+        if code.given_name and code.kind != "medication":
             maps.titles[code.key] = code.given_name
     interactions = read_interactions(bulk.graph)
     medications = {code.key: code for code in codes if code.kind == "medication"}

@@ -136,13 +136,14 @@ def _dictionary() -> dict[str, str]:
     package = distribution("drug-named-entity-recognition")
     data = package.locate_file("drug_named_entity_recognition/drug_ner_dictionary.pkl.bz2").read_bytes()
     content = pickle.loads(bz2.decompress(data))
-    in_drugbank, classes = {}, set()
-    for name, facts in content["drug_canonical_to_data"].items():
-        if "drugbank_id" in facts:
-            in_drugbank[_sound(name)] = name
-        elif "medline_plus_id" not in facts and re.search(r"s\b", name):  # MeSH's "narcotics", "anesthetics, local"
-            classes.add(name)
-    usual = {name: in_drugbank.get(_sound(name), name) for name in content["drug_canonical_to_data"].keys() - classes}
+    facts = content["drug_canonical_to_data"]
+    in_drugbank = {_sound(name): name for name in facts if "drugbank_id" in facts[name]}
+    usual = {
+        name: name if "drugbank_id" in facts[name] else in_drugbank.get(_sound(name), name)
+        for name in facts
+        # MeSH's classes are plurals that no list of drugs has: "narcotics", "anesthetics, local".
+        if {"drugbank_id", "medline_plus_id"} & facts[name].keys() or not re.search(r"s\b", name)
+    }
     return {
         synonym.replace("-", " "): usual[name]
         for synonym, [name, *_] in content["drug_variant_to_canonical"].items()

@@ -112,6 +112,7 @@ SYNONYMS = {
         "nesiritide": "",
         "niacin": "nicotinic acid",
         "niacinamide": "nicotinamide",
+        "nicotine": "",
         "nitroglycerin": "glyceryl trinitrate",
         "norepinephrine": "noradrenaline",
         "norethindrone": "norethisterone",

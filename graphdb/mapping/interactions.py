@@ -44,10 +44,9 @@ class Interactions:
         by_ingredient = self._by_ingredient(formulary)
         matches = {}
         for key, drug in drugs.items():
-            entries = {Entry(atc[:length]) for atc in drug.atc for length in (1, 3, 4, 5, 7)}
+            entries = {Entry(atc[:length]) for atc in drug.atc for length in (3, 4, 5, 7)}
             entries |= {Entry(key.code, cohort) for cohort in cohorts[key]}
-            if key.system != "atc":
-                entries.add(Entry(key.code.lower()))
+            entries |= {Entry(key.code.lower()), Entry(key.code.upper())}  # a name such as D10W looks like an ATC code
             places = {self._places[entry] for entry in entries if entry in self._places}
             for ingredient in drug.ingredients:
                 places.update(by_ingredient.get(_form(formulary, ingredient, drug.route), ()))

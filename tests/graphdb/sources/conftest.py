@@ -3,8 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from graphdb.sources.stage import open_stage
-
-TABLES = {"cohort": ["patients", "visits", "codes", "records"], "knowledge": ["concepts", "edges"], "map": ["links"]}
+from graphdb.writers import TABLES
 
 
 @pytest.fixture
