@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import torch
 
+from ml.averaging import Average
 from ml.errors import RunError
 from ml.evaluation import rankings_and_truth
 from ml.metrics import ranking_metrics
@@ -48,7 +49,7 @@ def fit(model: Model, progress: Progress = silent) -> list[Epoch]:
     settings, watched = model.settings, model.task.watched
     if not list(model.parameters()):
         return []
-    optimiser = LazyAdam(model.parameters(), settings.learning_rate, fused=True)
+    optimiser, average = _optimiser(model), Average(model.parameters() if settings.averaging else ())
     epochs: list[Epoch] = []
     steps = None
     for number in range(1, settings.epochs + 1):
@@ -58,19 +59,27 @@ def fit(model: Model, progress: Progress = silent) -> list[Epoch]:
             optimiser.zero_grad()  # to None, so Adam leaves alone whatever this loss does not reach
             loss.backward()
             optimiser.step()
+            average.update()
             losses.append(loss.detach())
             progress(activity, len(losses), steps)
         steps, mean_loss = len(losses), torch.stack(losses).mean().item()
         if not math.isfinite(mean_loss):
             raise RunError(f"Training diverged in epoch {number}, so no run was saved. Try another --seed.")
-        score = ranking_metrics(*rankings_and_truth(model, Fold.VALIDATION))[watched]
-        epochs.append(Epoch(number, mean_loss, score, time.perf_counter() - start))
-        if best_of(epochs).number == number:
-            best_weights = copy.deepcopy(model.state_dict())
-        elif number - best_of(epochs).number >= settings.patience:
+        with average.in_place():
+            score = ranking_metrics(*rankings_and_truth(model, Fold.VALIDATION))[watched]
+            epochs.append(Epoch(number, mean_loss, score, time.perf_counter() - start))
+            if best_of(epochs).number == number:
+                best_weights = copy.deepcopy(model.state_dict())
+        if number - best_of(epochs).number >= settings.patience:
             break
     model.load_state_dict(best_weights)
     return epochs
+
+
+def _optimiser(model: Model) -> LazyAdam:
+    matrices, vectors = ([p for p in model.parameters() if (p.dim() > 1) == wanted] for wanted in (True, False))
+    groups = [{"params": matrices, "weight_decay": model.settings.decay}, {"params": vectors}]
+    return LazyAdam(groups, model.settings.learning_rate, fused=True, decoupled_weight_decay=True)
 
 
 def best_of(epochs: list[Epoch]) -> Epoch:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from ml.arrays import Indices, chunks
 from ml.knowledge import Knowledge, Reach
-from ml.ranges import Count, Positive
+from ml.ranges import Count, Positive, Weight
 from ml.tasks import Task
 
 T = TypeVar("T")
@@ -30,6 +30,10 @@ class Settings:
     batch: Count = 128
     """Patients, unless a model says otherwise."""
     learning_rate: Positive = 0.003
+    decay: Weight = added(0.0, formerly=0.0)
+    """AdamW's, of every matrix."""
+    averaging: bool = added(False, formerly=False)
+    """Validate and keep a running average of the weights."""
 
     @property
     def reach(self) -> Reach | None:
