@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from cli import db, demo, explore, load, predict, runs, status
+from cli import db, demo, explore, load, predict, runs, status, studies
 from cli.output import aside
 from graphdb.errors import GraphError
 from graphdb.home import Home
@@ -27,6 +27,9 @@ for command in (
     runs.evaluate,
     predict.predict,
     runs.writeback,
+    studies.compare,
+    studies.tune,
+    studies.reproduce,
 ):
     app.command()(command)
 

@@ -1,0 +1,79 @@
+"""`kg compare`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cli import options
+from cli.output import counted, print_json
+from cli.studies.common import Form, Jobs, Models, Preset, Seeds, entries, laboratory
+from cli.studies.documents import Block, Format, Table, print_document
+
+if TYPE_CHECKING:
+    from ml.studies.comparison import Comparison
+    from ml.studies.intervals import Estimate
+
+
+def compare(
+    context: typer.Context,
+    models: Models,
+    task: options.TaskName = None,
+    preset: Preset = "default",
+    seeds: Seeds = 5,
+    epochs: options.Epochs = None,
+    trials: Annotated[int, typer.Option(min=0, help="First tune every row with so many trials.")] = 0,
+    metrics: Annotated[
+        list[str] | None, typer.Option("--metric", help="A column, as recall@20 or rare/recall@20. May be repeated.")
+    ] = None,
+    cohort: options.Cohort = None,
+    sources: options.Sources = None,
+    drug_level: options.DrugLevel = "given",
+    rules: options.Rules = None,
+    items: options.Items = "all",
+    severity: options.Severity = "moderate",
+    training_patients: options.TrainingPatients = None,
+    device: options.Device = None,
+    jobs: Jobs = None,
+    form: Form = Format.TEXT,
+    as_json: options.AsJson = False,
+) -> None:
+    """Find the best model, and whether the knowledge graph helped."""
+    from ml.design import Design
+    from ml.studies import comparison
+    from ml.studies.lineup import Lineup
+
+    design = Design(
+        drug_level=drug_level, rules=rules, items=items, severity=severity, training_patients=training_patients
+    )
+    lineup = Lineup.of(entries(models, preset), task, design, device, epochs)
+    with laboratory(context.obj, cohort, sources, jobs) as lab:
+        result = comparison.compare(lab, lineup, seeds, trials=trials, metrics=metrics or ())
+    if as_json:
+        print_json(result)
+    else:
+        print_document(_blocks(result), form)
+
+
+def _blocks(result: "Comparison") -> list[Block]:
+    scores = [
+        {"model": row.label} | {name: _cell(estimate, "") for name, estimate in row.test.items()} for row in result.rows
+    ]
+    differences = [
+        {"model": one.label, "minus": one.against} | {name: _cell(estimate, "+") for name, estimate in one.test.items()}
+        for one in result.differences
+    ]
+    tuned = f" Every row was tuned on validation, with up to {result.trials} trials." if result.trials else ""
+    return [
+        f"Task {result.task} on {result.cohort}. Patients: {counted(result.patients)}. Seeds: {result.seeds}.{tuned}",
+        Table("Test scores, with 95% intervals over patients and seeds", scores),
+        *([Table("Paired differences, with 95% intervals", differences)] if differences else []),
+        *result.verdicts,
+        *result.notes,
+    ]
+
+
+def _cell(estimate: "Estimate", sign: str) -> str:
+    if estimate.value is None:
+        return ""
+    interval = "" if estimate.low is None else f" ({estimate.low:{sign}.4f}, {estimate.high:{sign}.4f})"
+    return f"{estimate.value:{sign}.4f}{interval}"
