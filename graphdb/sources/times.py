@@ -1,5 +1,7 @@
 """Read a staged column of dates, however they are spelled, or of numbers that order the visits."""
 
+import re
+
 import duckdb
 
 from graphdb.errors import GraphError
@@ -7,70 +9,122 @@ from graphdb.sources.stage import Stage
 
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _PLAIN = (
-    "%d.%m.%Y", "%Y.%m.%d", "%Y-%m", "%d%b%Y",
+    "%d.%m.%Y", "%Y.%m.%d", "%Y-%m", "%m/%Y", "%d%b%Y", "%b %Y", "%B %Y",
     "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%b %d %Y",
     "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y",
 )  # fmt: skip
 _DAY_FIRST = ("%d/%m/%Y", "%d-%m-%Y")
 _MONTH_FIRST = ("%m/%d/%Y", "%m-%d-%Y")
+_ISO = r"CASE WHEN regexp_matches(text, '^\d{4}\D') THEN try_cast(text AS TIMESTAMPTZ)::TIMESTAMP END"
 _REMEDY = "Say how dates are written with --date-format, such as %d/%m/%Y or %m/%d/%y."
+
+_NUMBER = r"-?\d{1,18}([.,]\d+)?"
+_YEAR, _MONTH, _DAY = r"((?:19|2[0-2])\d\d)", r"(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
+# Dates that pass for numbers, each with a spelling that cannot. As a number, 25032020 comes after 01012021.
+_DISGUISES = {
+    rf"{_YEAR}{_MONTH}{_DAY}(?:\.0)?": r"\1-\2-\3",
+    rf"(0?[1-9]|[12]\d|3[01]){_DAY}{_YEAR}(?:\.0)?": r"\1/\2/\3",
+    rf"(0?[1-9]|1[0-2])\.{_YEAR}": r"\1/\2",
+}
 
 
 def parse_times(stage: Stage, table: str, column: str, date_format: str | None, *, numbers: bool = False) -> None:
     """Turn the column into timestamps or, where allowed and more of it reads so, numbers. Other rows are rejected."""
     stage.reject_empty(table, column)
-    stage.db.execute(
-        f"CREATE OR REPLACE TABLE times AS SELECT {column} AS text, count(*) AS uses, min(line) AS line "
-        f"FROM {table} GROUP BY 1"
-    )
+    fault = _read(stage, table, column, date_format, numbers)
+    stage.reject(table, f"{column} IN (SELECT cell FROM times WHERE value IS NULL)", f"{column} {fault}", column)
+    _replace(stage, table, column)
+
+
+def parse_optional_times(stage: Stage, table: str, column: str, date_format: str | None) -> None:
+    """Turn the column into timestamps. What cannot be read is left empty, with a note."""
+    fault = _read(stage, table, column, date_format, numbers=False)
+    if unread := stage.value("SELECT sum(uses) FROM times WHERE value IS NULL"):
+        stage.notes.append(f"{stage.path(table).name}: in {unread:,} rows {column} {fault}, and was left empty.")
+    _replace(stage, table, column)
+
+
+def _read(stage: Stage, table: str, column: str, date_format: str | None, numbers: bool) -> str:
+    """Stage `times(cell, uses, value)`. Returns what is wrong with those that have no value."""
+    stage.db.execute(f"""
+        CREATE OR REPLACE TABLE times AS
+        SELECT {column} AS cell, {column} AS text, count(*) AS uses, min(line) AS line
+        FROM {table} WHERE {column} NOT NULL GROUP BY {column}
+    """)
     if date_format:
-        try:
-            stage.db.execute(
-                "CREATE OR REPLACE TABLE times AS SELECT *, try_strptime(text, ?)::TIMESTAMP AS value FROM times",
-                [date_format],
-            )
-        except duckdb.Error as error:
-            raise GraphError(f"{date_format!r} is not a date format. {_REMEDY}") from error
-    else:
-        _read_unaided(stage, table, numbers)
-    stage.reject(
-        table,
-        f"{column} IN (SELECT text FROM times WHERE value IS NULL)",
-        f"{column} does not match --date-format" if date_format else f"unclear {column} (--date-format can settle it)",
-        column,
-    )
+        _read_as_told(stage, date_format)
+        return "does not match --date-format"
+    _unmask_dates(stage)
+    mostly_numbers = f"SELECT 2 * sum(uses) FILTER (regexp_full_match(text, '{_NUMBER}')) > sum(uses) FROM times"
+    if numbers and stage.value(mostly_numbers):
+        _read_numbers(stage)
+        return "is not a plain number, without thousands separators"
+    _read_dates(stage, table)
+    return "is unclear (--date-format can settle it)"
+
+
+def _replace(stage: Stage, table: str, column: str) -> None:
     stage.db.execute(f"""
         CREATE OR REPLACE TABLE {table} AS
-        SELECT {table}.* REPLACE (times.value AS {column}) FROM {table} JOIN times ON {column} = times.text
+        SELECT {table}.* REPLACE (times.value AS {column}) FROM {table} LEFT JOIN times ON {column} = times.cell
     """)
 
 
-def _read_unaided(stage: Stage, table: str, numbers: bool) -> None:
-    stage.db.execute(rf"""
+def _set_values(stage: Stage, reading: str, *parameters: object) -> None:
+    stage.db.execute(f"CREATE OR REPLACE TABLE times AS SELECT cell, uses, {reading} AS value FROM times", parameters)
+
+
+def _read_as_told(stage: Stage, date_format: str) -> None:
+    if re.fullmatch("(%[dmyY]){3}", date_format):  # without separators, a lost zero would shift every digit
+        stage.db.execute(f"UPDATE times SET text = '0' || text WHERE length(text) = {7 if 'Y' in date_format else 5}")
+    # A spreadsheet respells only the dates that it understands, and none before 1900.
+    untouched = "NULL" if date_format.startswith("%Y") else _ISO
+    try:
+        _set_values(stage, f"coalesce({_spelled('?')}::TIMESTAMP, {untouched})", _with_clocks(date_format))
+    except duckdb.Error as error:
+        raise GraphError(f"{date_format!r} is not a date format. {_REMEDY}") from error
+
+
+def _unmask_dates(stage: Stage) -> None:
+    for pattern, spelling in _DISGUISES.items():
+        fits = f"regexp_full_match(text, '{pattern}')"
+        if stage.value(f"SELECT count_if({fits}) > 0.9 * count_if(regexp_full_match(text, '{_NUMBER}')) FROM times"):
+            stage.db.execute(f"UPDATE times SET text = regexp_replace(text, '^{pattern}$', '{spelling}') WHERE {fits}")
+            return
+
+
+def _read_numbers(stage: Stage) -> None:
+    # 1,234 could be a thousand or a little over one. So could 1.234, beside whole numbers and no other fraction.
+    thousands = r"-?[1-9]\d{{0,2}}[{}]\d{{3}}"
+    dots_unclear = stage.value(rf"""
+        SELECT bool_or(regexp_full_match(text, '\d+'))
+            AND NOT bool_or(contains(text, '.') AND NOT regexp_full_match(text, '{thousands.format(".")}'))
+        FROM times
+    """)
+    unclear = thousands.format(".," if dots_unclear else ",")
+    clear = f"regexp_full_match(text, '{_NUMBER}') AND NOT regexp_full_match(text, '{unclear}')"
+    number = f"if({clear}, replace(text, ',', '.'), NULL)"
+    whole = stage.value(f"SELECT bool_and({number}::DOUBLE % 1 = 0) FROM times")
+    _set_values(stage, f"{number}::{'BIGINT' if whole else 'DOUBLE'}")
+
+
+def _read_dates(stage: Stage, table: str) -> None:
+    stage.db.execute(f"""
         CREATE OR REPLACE TABLE times AS
-        WITH first_try AS (
-            SELECT *,
-                -- 1,234 could be a thousand or a little over one
-                if(regexp_full_match(text, '-?\d{{1,18}}(\.\d+|,\d\d?)?'), replace(text, ',', '.'), NULL) AS number,
-                CASE WHEN regexp_matches(text, '^\d{{4}}\D') THEN try_cast(text AS TIMESTAMPTZ)::TIMESTAMP END AS iso
-            FROM times
-        )
-        SELECT *, coalesce(iso, {_spelled(_PLAIN)}) AS plain,
-            CASE WHEN iso IS NULL THEN {_spelled(_DAY_FIRST)} END AS day_first,
-            CASE WHEN iso IS NULL THEN {_spelled(_MONTH_FIRST)} END AS month_first
-        FROM first_try
+        SELECT *, coalesce(iso, {_spelled(_with_clocks(*_PLAIN))}) AS plain,
+            CASE WHEN iso IS NULL THEN {_spelled(_with_clocks(*_DAY_FIRST))} END AS day_first,
+            CASE WHEN iso IS NULL THEN {_spelled(_with_clocks(*_MONTH_FIRST))} END AS month_first
+        FROM (SELECT *, {_ISO} AS iso FROM times)
     """)
-    if numbers and stage.value("SELECT 2 * sum(uses) FILTER (number IS NOT NULL) > sum(uses) FROM times"):
-        whole = stage.value("SELECT bool_and(number::DOUBLE % 1 = 0) FROM times")
-        reading = f"number::{'BIGINT' if whole else 'DOUBLE'}"
-    else:
-        reading = f"coalesce(plain, {_day_month_order(stage, table)})"
-    stage.db.execute(f"CREATE OR REPLACE TABLE times AS SELECT text, {reading} AS value FROM times")
+    _set_values(stage, f"coalesce(plain, {_day_month_order(stage, table)})")
 
 
-def _spelled(dates: tuple[str, ...]) -> str:
-    """SQL that tries these formats. A two-digit year is not taken, since its century is a guess."""
-    formats = [date + clock for date in dates for clock in _CLOCKS]
+def _with_clocks(*dates: str) -> list[str]:
+    return [date + clock for date in dates for clock in _CLOCKS]
+
+
+def _spelled(formats: list[str] | str) -> str:
+    """SQL that tries these formats. %Y does not take a two-digit year, since its century is a guess."""
     return f"list_filter([try_strptime(text, {formats})], lambda moment: year(moment) >= 1000)[1]"
 
 
@@ -78,7 +132,7 @@ def _day_month_order(stage: Stage, table: str) -> str:
     """The one order that the file's own dates allow."""
 
     def example(where: str) -> str | None:
-        found: str | None = stage.value(f"SELECT arg_min(text || ' on line ' || line, line) FROM times WHERE {where}")
+        found: str | None = stage.value(f"SELECT arg_min(cell || ' on line ' || line, line) FROM times WHERE {where}")
         return found
 
     day_first = example("day_first IS NOT NULL AND month_first IS NULL")
