@@ -46,7 +46,8 @@ SYSTEMS = {
     "icd9cm": CodeSystem("diagnosis", _dotted(r"\d{3}|V\d{2}|E\d{3}", 2, padded_to=3)),
     "icd10cm": CodeSystem("diagnosis", _dotted(r"(?:[A-Z]\d|QA)[\dA-Z]", 4, symbol=r"[\dA-Z]")),
     "icd9proc": CodeSystem("procedure", _dotted(r"\d{2}", 2, padded_to=2)),
-    "icd10pcs": CodeSystem("procedure", _matching(r"[\dA-Z]{3,7}")),
+    # 210093 is no code, but what a spreadsheet leaves of 0210093.
+    "icd10pcs": CodeSystem("procedure", _matching(r"(?![1-9]\d{4,5}$)[\dA-Z]{3,7}")),
     "ndc": CodeSystem("medication", _ndc),
     "gsn": CodeSystem("medication", _number(6)),
     "rxnorm": CodeSystem("medication", _number(0)),

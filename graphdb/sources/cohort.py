@@ -10,13 +10,16 @@ def reject_bad_ids(stage: Stage, table: str, *columns: str) -> None:
     stage.reject_empty(table, *columns)
     for column in columns:
         # 1.00E+08 stands for many ids, so taking it would merge people.
-        rounded = rf"regexp_full_match({column}, '(?i)\d([.,]\d+)?E\+\d+')"
+        rounded = rf"contains({column}, '+') AND regexp_full_match({column}, '(?i)\d([.,]\d+)?E\+\d+')"
         stage.reject(table, rounded, f"{column} was rounded by a spreadsheet", column)
 
 
-def finish_cohort(stage: Stage, *, patients: str, visits: str, records: str, names: str | None = None) -> None:
+def finish_cohort(
+    stage: Stage, *, patients: str, visits: str, records: str, names: str | None = None, titles: bool = True
+) -> None:
     """Make a cohort's tables from SQL for patients(id, sex), visits(id, patient, time, age),
-    records(visit, kind, system, code) and, where the source has them, names(system, code, name)."""
+    records(visit, kind, system, code) and, where the source has them, names(system, code, name).
+    With `titles`, a code that has no name gets its official one."""
     names = names or "SELECT '' AS system, '' AS code, '' AS name"
     stage.db.execute(f"""
         CREATE TABLE patients AS
@@ -41,5 +44,7 @@ def finish_cohort(stage: Stage, *, patients: str, visits: str, records: str, nam
         SELECT kind, system, code, min(name) AS name
         FROM (SELECT DISTINCT kind, system, code FROM records) LEFT JOIN ({names}) USING (system, code) GROUP BY ALL
     """)
-    titles = [code["name"] or official_name(code["system"], code["code"]) for code in codes.to_pylist()]
-    stage.db.register("codes", codes.drop_columns("name").append_column("name", pa.array(titles, pa.string())))
+    if titles:
+        found = [code["name"] or official_name(code["system"], code["code"]) for code in codes.to_pylist()]
+        codes = codes.drop_columns("name").append_column("name", pa.array(found, pa.string()))
+    stage.db.register("codes", codes)

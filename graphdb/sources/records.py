@@ -26,6 +26,8 @@ class Records(Source):
     date_format: str | None = None
     own_systems: Mapping[str, str] = field(default_factory=dict)
     """Whether each of the user's own code systems holds diagnoses, procedures or medications."""
+    titles: bool = field(default=True, kw_only=True)
+    """Whether codes get their official titles, which take over a second to look up."""
 
     def read(self, stage: Stage) -> None:
         stage.db.register("kinds", self._kinds())
@@ -45,6 +47,7 @@ class Records(Source):
             patients="SELECT patient AS id, sex FROM given",
             visits=f"SELECT visit AS id, patient, min(time) AS time, min({_AGE}) AS age FROM given GROUP BY ALL",
             records="FROM given JOIN kinds USING (system)",
+            titles=self.titles,
         )
 
     def _kinds(self) -> pa.Table:
