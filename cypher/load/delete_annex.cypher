@@ -1,3 +1,3 @@
 // Delete what a cohort's files said of its drugs.
-MATCH (row:DrugAlias:_Medkg {source: $load})
+MATCH (row:(DrugAlias|InteractionRow)&_Medkg {source: $load})
 CALL (row) { DELETE row } IN TRANSACTIONS OF 20000 ROWS

@@ -10,9 +10,11 @@ from graphdb.sources.drug_aliases import ALIAS_SYSTEMS, count_aliases
 from graphdb.sources.source import Source
 from graphdb.sources.stage import Stage
 from graphdb.sources.tables import Layout
-from graphdb.sources.times import parse_times
+from graphdb.sources.times import parse_optional_times, parse_times
 
 _ENDINGS = (".csv.gz", ".csv", ".tsv.gz", ".tsv", ".parquet")
+# MIMIC-IV 1.0 keeps its admissions in core. Some unzippers make a folder of each file.
+_PLACES = ("hosp/*", "hosp/*.csv/*", "core/*", "*", "*.csv/*")
 _ICD_TABLES = {
     "diagnosis": ("diagnoses_icd", "d_icd_diagnoses", "icd9cm", "icd10cm"),
     "procedure": ("procedures_icd", "d_icd_procedures", "icd9proc", "icd10pcs"),
@@ -37,6 +39,8 @@ class Mimic(Source):
         return folder.parent.name if folder.name == "hosp" else folder.name
 
     def read(self, stage: Stage) -> None:
+        if "%y" in (self.date_format or ""):
+            raise GraphError("MIMIC's years span over a century, so two digits misorder them. Load PhysioNet's files.")
         self._read_admissions(stage)
         records, names = [], []
         for kind, (table, dictionary, *systems) in _ICD_TABLES.items():
@@ -47,8 +51,11 @@ class Mimic(Source):
                 _name_icd_systems(stage, dictionary, *systems)
                 clean_codes(stage, dictionary)
                 names.append(f"SELECT system, code, long_title AS name FROM {dictionary}")
-        if self._read(stage, "prescriptions", Layout(("hadm_id", "drug"), ALIAS_SYSTEMS)):
-            _add_codes(stage, "prescriptions", system="'drug'", code="drug")
+        if self._read(stage, "prescriptions", Layout(("hadm_id", "drug"), ALIAS_SYSTEMS, multiline=True)):
+            stage.db.execute("""
+                ALTER TABLE prescriptions RENAME drug TO code;
+                ALTER TABLE prescriptions ADD system VARCHAR DEFAULT 'drug'
+            """)
             records.append(_records(stage, "prescriptions", "medication"))
             count_aliases(stage, "prescriptions")
         finish_cohort(
@@ -56,20 +63,26 @@ class Mimic(Source):
             patients="SELECT subject_id AS id, gender AS sex FROM people",
             visits=f"""
                 SELECT hadm_id AS id, subject_id AS patient, min(admittime) AS time, min({_AGE}) AS age
-                FROM admissions JOIN (SELECT *, try_cast(dob AS DATE) AS birth FROM people) USING (subject_id)
+                FROM admissions JOIN (SELECT *, dob::DATE AS birth FROM people) USING (subject_id)
                 GROUP BY ALL
             """,
             records=" UNION ALL ".join(records),
             names=" UNION ALL ".join(names),
         )
+        if bare := stage.value("SELECT count(*) FROM visits ANTI JOIN diagnoses_icd ON id = hadm_id"):
+            stage.notes.append(f"{bare:,} admissions have no diagnosis.")
+        stage.db.execute("DROP TABLE diagnoses_icd; DROP TABLE IF EXISTS prescriptions")  # leave Neo4j the memory
 
     def _read_admissions(self, stage: Stage) -> None:
         self._read(stage, "admissions", Layout(("subject_id", "hadm_id", "admittime")), required=True)
         parse_times(stage, "admissions", "admittime", self.date_format)
         shared = "hadm_id IN (SELECT hadm_id FROM admissions GROUP BY 1 HAVING min(subject_id) <> max(subject_id))"
         stage.reject("admissions", shared, "several patients have this admission", "hadm_id")
+        stage.refuse_if_mostly_wrong("admissions")
         person = Layout(("subject_id",), ("gender", "dob", "anchor_age", "anchor_year"))
-        if not self._read(stage, "patients", person, staged_as="people"):
+        if self._read(stage, "patients", person, staged_as="people"):
+            parse_optional_times(stage, "people", "dob", self.date_format)
+        else:
             stage.db.execute(f"CREATE TABLE people ({', '.join(f'{column} VARCHAR' for column in person.columns)})")
         stage.db.execute(
             "INSERT INTO people (subject_id) SELECT subject_id FROM admissions EXCEPT SELECT subject_id FROM people"
@@ -77,38 +90,44 @@ class Mimic(Source):
 
     def _read(self, stage: Stage, table: str, layout: Layout, *, required: bool = False, staged_as: str = "") -> bool:
         """Stage one table, if the folder has it."""
-        path = self._find(table)
+        path, *others = self._find(table) or [None]
         if path is None:
             if required:
                 raise GraphError(f"{self.path} has no {table}.csv or {table}.csv.gz. Give MIMIC's root or hosp folder.")
             stage.notes.append(f"There is no {table} table, so nothing was read from it.")
             return False
         staged_as = staged_as or table
+        stage.notes += [f"{other} was passed over for {path}." for other in others]
         stage.read(staged_as, path, layout)
+        if required and not stage.value(f"SELECT count(*) FROM {staged_as}"):
+            raise GraphError(f"{path} has no rows of data, so nothing was loaded.")
         for column in (name for name in layout.required if name.endswith("_id")):
             reject_bad_ids(stage, staged_as, column)
             # pandas writes an id column that has a gap as 142345.0
             stage.db.execute(f"UPDATE {staged_as} SET {column} = {column}[:-3] WHERE ends_with({column}, '.0')")
         return True
 
-    def _find(self, table: str) -> Path | None:
-        files = {file.name.lower(): file for pattern in ("*", "hosp/*") for file in self.path.glob(pattern)}
-        return next((files[table + ending] for ending in _ENDINGS if table + ending in files), None)
-
-
-def _add_codes(stage: Stage, table: str, *, system: str, code: str) -> None:
-    stage.db.execute(f"CREATE OR REPLACE TABLE {table} AS SELECT *, {system} AS system, {code} AS code FROM {table}")
+    def _find(self, table: str) -> list[Path]:
+        """The files that could hold a table, the likeliest first."""
+        files = [file for pattern in _PLACES for file in sorted(self.path.glob(pattern)) if file.is_file()]
+        return [file for ending in _ENDINGS for file in files if file.name.lower() == table + ending]
 
 
 def _name_icd_systems(stage: Stage, table: str, icd9: str, icd10: str) -> None:
     version = "CASE WHEN icd_code IS NULL THEN 9 ELSE try_cast(icd_version AS DOUBLE) END"
     stage.reject(table, "coalesce(icd_code, icd9_code) IS NULL", "no icd_code or icd9_code")
     stage.reject(table, f"coalesce({version}, 0) NOT IN (9, 10)", "icd_version is not 9 or 10", "icd_version")
-    _add_codes(stage, table, system=f"if({version} = 9, '{icd9}', '{icd10}')", code="coalesce(icd_code, icd9_code)")
+    stage.db.execute(f"""
+        CREATE OR REPLACE TABLE {table} AS
+        SELECT * EXCLUDE ({", ".join(_ICD_COLUMNS)}), if({version} = 9, '{icd9}', '{icd10}') AS system,
+            coalesce(icd_code, icd9_code) AS code
+        FROM {table}
+    """)
 
 
 def _records(stage: Stage, table: str, kind: str) -> str:
     """Clean a table of admissions' codes, and return SQL for its records."""
     stage.reject(table, "hadm_id NOT IN (SELECT hadm_id FROM admissions)", "no such admission", "hadm_id")
     clean_codes(stage, table)
+    stage.refuse_if_mostly_wrong(table)
     return f"SELECT hadm_id AS visit, '{kind}' AS kind, system, code FROM {table}"

@@ -71,3 +71,69 @@ def test_a_drug_keeps_its_name_and_gains_the_codes_that_its_rows_carry(file, tmp
         ]
         assert stage.value("SELECT list(code ORDER BY code) FROM records") == ["401.9", "bag", "heparin", "senna"]
         assert "1 prescriptions have an unreadable ndc; only that was left out." in stage.notes
+
+
+@pytest.fixture
+def small(file, tmp_path):
+    file("admissions.csv", "subject_id,hadm_id,admittime\n1,10,2183-02-01\n1,11,2184-02-01\n")
+    file("diagnoses_icd.csv", "hadm_id,icd9_code\n10,4019\n")
+    return Mimic(tmp_path)
+
+
+def test_what_only_the_full_releases_hold(read, file, small):
+    file("patients.csv", "subject_id,gender,anchor_age,anchor_year\n1,F,50,2183\n2,M,0,2150\n")
+    file("diagnoses_icd.csv", '"HADM_ID","SEQ_NUM","ICD9_CODE"\n10,1,"4019"\n11,,\n')
+    rows = ['10,Senna,"8.6 mg,\n""Tab"""', '10,"Insulin\nPump",', "10,,5 mg", "10,D5W,1\\"]
+    file("prescriptions.csv", "hadm_id,drug,prod_strength\n" + "\n".join(rows) + "\n")
+    cohort = read(small)
+    assert cohort.patients == [("1", "F"), ("2", "M")]
+    assert [code for *_, code in cohort.records] == ["401.9", "d5w", "insulin pump", "senna"]
+    assert cohort.rejected == [(3, "no icd_code or icd9_code"), (6, "no code")]
+    assert "1 admissions have no diagnosis." in cohort.notes
+
+
+def test_a_stray_quote_does_not_swallow_prescriptions(read, file, small):
+    file("prescriptions.csv", 'hadm_id,drug,route\n10,"Senna,PO\n10,Heparin,IV\n11,Aspirin,PO\n')
+    with pytest.raises(GraphError, match=r"prescriptions\.csv"):
+        read(small)
+
+
+@pytest.mark.parametrize("place", ["core/admissions.csv", "hosp/ADMISSIONS.csv/ADMISSIONS.csv"])
+def test_a_table_is_found_where_older_releases_and_unzippers_put_it(read, file, small, place):
+    expected = read(small).tables
+    text = (small.path / "admissions.csv").read_text()
+    (small.path / "admissions.csv").unlink()
+    file(place, text)
+    assert read(small).tables == expected
+
+
+def test_a_second_copy_of_a_table_is_named(read, file, small):
+    file("diagnoses_icd.csv.gz", gzip.compress(b"hadm_id,icd9_code\n10,4280\n"))
+    assert any("diagnoses_icd.csv was passed over" in note for note in read(small).notes)
+
+
+@pytest.mark.parametrize(("born", "age"), [("25/03/2100 00:00", 82), ("1849-01-01 00:00:00", 91), ("unknown", None)])
+def test_a_birth_is_read_like_any_other_date(read, file, small, born, age):
+    file("patients.csv", f"subject_id,gender,dob\n1,F,{born}\n")
+    cohort = read(small)
+    assert cohort.visits[0][4] == age
+    assert any("dob is unclear" in note for note in cohort.notes) == (age is None)
+
+
+def test_two_digit_years_cannot_order_mimic(read, small):
+    with pytest.raises(GraphError, match="span over a century"):
+        read(Mimic(small.path, "%m/%d/%y"))
+
+
+@pytest.mark.parametrize("table", ["admissions", "diagnoses_icd"])
+def test_a_needed_table_without_rows_is_refused(read, file, small, table):
+    file("prescriptions.csv", "hadm_id,drug\n10,Senna\n")
+    file(f"{table}.csv", "subject_id,hadm_id,admittime,icd9_code\n")
+    with pytest.raises(GraphError, match=rf"{table}\.csv has no rows"):
+        read(small)
+
+
+def test_a_download_that_was_cut_short_is_refused(read, file, small):
+    file("prescriptions.csv.gz", gzip.compress(b"hadm_id,drug\n" + b"10,Senna\n" * 1000)[:-12])
+    with pytest.raises(GraphError, match="cut short"):
+        read(small)
