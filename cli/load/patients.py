@@ -41,3 +41,16 @@ def records(
     from graphdb.sources import Records
 
     load_source(context.obj, Records(file, date_format, pairs("--kind", kind)), name, as_json)
+
+
+@app.command()
+def safedrug(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(help="Holds records_final.pkl, voc_final.pkl and ddi_A_final.pkl.")],
+    name: CohortName = None,
+    as_json: AsJson = False,
+) -> None:
+    """The cohort that SafeDrug's pipeline makes. Nothing in its pickles is run."""
+    from graphdb.sources.safedrug import SafeDrug
+
+    load_source(context.obj, SafeDrug(folder), name, as_json)
