@@ -42,8 +42,10 @@ class Knowledge(Source):
     """NLM's GENERIC_CONCEPT table, or any with a column `cui`."""
 
     def _begin(self, stage: Stage) -> None:
+        # What is larger spills to disk. Each thread needs its share of the limit, so they are few.
         stage.db.execute("""
             SET memory_limit = '2GB';
+            SET threads = least(current_setting('threads'), 4);
             CREATE TABLE numbered_edges (
                 predicate SMALLINT, subject INTEGER, object INTEGER, evidence BIGINT, pmids BIGINT[]
             )

@@ -1,5 +1,6 @@
 """A scratch database where files are cleaned and every row is accounted for."""
 
+import errno
 import re
 import shutil
 from collections.abc import Iterator
@@ -174,6 +175,13 @@ def open_stage(progress: Progress = silent) -> Iterator[Stage]:
             if str(error) == "Query interrupted":  # how DuckDB reports Ctrl-C
                 raise KeyboardInterrupt from error
             raise
+        except (OSError, duckdb.IOException, duckdb.OutOfMemoryException) as error:
+            if isinstance(error, OSError) and error.errno != errno.ENOSPC:
+                raise
+            raise GraphError(
+                f"The load ran out of room: {str(error).splitlines()[0]}\nIt keeps scratch files in {folder.parent}. "
+                "Free some disk and memory, or set TMPDIR to a larger disk, and load again."
+            ) from error
 
 
 @contextmanager

@@ -93,3 +93,10 @@ def test_the_folder_of_a_killed_load_is_cleared_away_and_that_of_a_live_one_is_n
 def test_the_layout_that_fits_a_header(file, header, fits):
     layouts = [PLAIN, Layout(("c", "d", "e"))]
     assert fitting_layout(file("f.csv", header + "\n"), layouts) == layouts[fits]
+
+
+def test_running_out_of_room_gets_a_remedy():
+    with pytest.raises(GraphError, match="TMPDIR"), open_stage() as stage:
+        stage.db.execute(
+            "SET memory_limit = '5MB'; SET max_temp_directory_size = '1MB'; CREATE TABLE t AS FROM range(9000000)"
+        )
