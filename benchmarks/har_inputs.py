@@ -93,13 +93,12 @@ def _triples(file: Path) -> pd.DataFrame:
 
 
 def _cohort(counts: np.ndarray, visits: np.ndarray, codes: np.ndarray, concepts: list[list[str]]) -> Cohort:
-    gaps = np.full(counts.sum(), 30.0)
-    gaps[np.cumsum(counts) - counts] = 0
+    times = 30.0 * np.arange(counts.sum())
     return replace(
         cohort_of([], concepts),
         patients=[f"p{number}" for number in range(len(counts))],
         visit_counts=counts,
-        visits=[f"v{number}" for number in range(len(gaps))],
-        records=incidence(visits, codes, (len(gaps), len(concepts))),
-        gaps=gaps,
+        visits=[f"v{number}" for number in range(len(times))],
+        records=incidence(visits, codes, (len(times), len(concepts))),
+        times=times,
     )

@@ -81,7 +81,7 @@ def _in_memory(name: str, tables: CohortTables, notes: Sequence[str] = ()) -> Co
         visits["visit"].tolist(),
         codes,
         incidence(rows, columns, (len(visits), len(codes))),
-        patients["day"].diff().fillna(0).to_numpy(np.float64),
+        visits["day"].to_numpy(np.float64),
         interactions.maximum(interactions.T).tocsr(),
         tables.classes,
         tuple(notes),

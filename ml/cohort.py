@@ -28,8 +28,8 @@ class Cohort:
     """kind, system, code, name, and the list of concepts that each maps to"""
     records: sparse.csr_array
     """visits x codes, of zeros and ones"""
-    gaps: np.ndarray
-    """The days since each visit's previous one, or the difference where times are plain numbers. 0 at first visits."""
+    times: np.ndarray
+    """Each visit's, in days since 1970, or as given where times are plain numbers."""
     interactions: sparse.csr_array
     """codes x codes, symmetric: for two drugs that interact, 1 + the place of their severity in SEVERITIES"""
     classes: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=CLASS_COLUMNS))
@@ -40,6 +40,13 @@ class Cohort:
     @cached_property
     def first_visits(self) -> Indices:
         return offsets(self.visit_counts)[:-1]
+
+    @cached_property
+    def gaps(self) -> np.ndarray:
+        """The time since each visit's previous one. 0 at first visits."""
+        gaps = np.diff(self.times, prepend=0.0)
+        gaps[self.first_visits] = 0
+        return gaps
 
     @cached_property
     def code_keys(self) -> pd.MultiIndex:
@@ -69,16 +76,14 @@ class Cohort:
 
     def with_visits(self, visits: Indices) -> Self:
         """Only these visits, given in order, and only their patients."""
-        patients, firsts, counts = np.unique(owners(self.visit_counts)[visits], return_index=True, return_counts=True)
-        gaps = np.diff(np.cumsum(self.gaps)[visits], prepend=0)
-        gaps[firsts] = 0
+        patients, counts = np.unique(owners(self.visit_counts)[visits], return_counts=True)
         return replace(
             self,
             patients=[self.patients[patient] for patient in patients],
             visit_counts=counts,
             visits=[self.visits[visit] for visit in visits],
             records=self.records[visits],
-            gaps=gaps,
+            times=self.times[visits],
         )
 
     def with_codes(self, codes: pd.DataFrame) -> Self:

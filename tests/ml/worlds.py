@@ -44,7 +44,7 @@ def cohort_of(patients, concepts, kinds="diagnosis"):
         [f"v{number}" for number in range(len(visits))],
         pd.DataFrame({"kind": kinds, "system": "icd9cm", "code": names, "name": names, "concepts": concepts}),
         sparse.csr_array(records),
-        np.array([number and 30.0 * (len(visit) + 1) for patient in patients for number, visit in enumerate(patient)]),
+        np.concatenate([np.cumsum([30.0 * (len(visit) + 1) for visit in patient]) for patient in patients]),
         sparse.csr_array((len(concepts), len(concepts)), dtype=np.int8),
     )
 

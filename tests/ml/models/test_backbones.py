@@ -105,7 +105,7 @@ def test_time_matters_to_those_that_read_it_and_its_unit_to_none(name):
     cohort = random_world().people
 
     def states(gaps):
-        model = build(name, World(replace(cohort, gaps=gaps), []), "paper", size=SIZE).eval()
+        model = build(name, World(replace(cohort, times=gaps.cumsum()), []), "paper", size=SIZE).eval()
         return model.states(np.arange(20), cohort.visit_counts)
 
     assert_close(states(cohort.gaps * 86_400), states(cohort.gaps))

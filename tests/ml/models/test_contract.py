@@ -70,7 +70,7 @@ def test_a_later_visit_never_changes_an_earlier_prediction(trained):
     lasts, rows = cohort.first_visits + cohort.visit_counts - 1, np.arange(len(cohort.visits))
     is_earlier = np.isin(rows, lasts, invert=True)
     rows[lasts] = np.roll(lasts, 1)
-    changed = replace(cohort, records=cohort.records[rows], gaps=np.where(is_earlier, cohort.gaps, 7 * cohort.gaps))
+    changed = replace(cohort, records=cohort.records[rows], times=np.where(is_earlier, cohort.times, 7 * cohort.times))
     before, after = scores(model, [EVERYONE]), scores(checkpoint.restore_for(run, changed), [EVERYONE])
     assert_close(after[is_earlier], before[is_earlier])
     assert torch.allclose(after, before) == (run.config["model"] == "frequency")

@@ -73,7 +73,7 @@ def test_a_result_serves_only_the_same_data_settings_and_code(lab_of, monkeypatc
     for change in (
         {"messages": world.messages[1:]},
         {"people": replace(people, records=people.records[::-1])},
-        {"people": replace(people, gaps=people.gaps * 2)},
+        {"people": replace(people, times=people.times * 2)},
         {"people": replace(people, codes=people.codes.assign(concepts=people.codes["concepts"].tolist()[::-1]))},
     ):
         assert trained(lab_of(replace(world, **change)), HAR) == 1
