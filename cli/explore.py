@@ -1,13 +1,14 @@
 """`kg subgraph` and `kg query`."""
 
 import json
-from itertools import islice
+from collections.abc import Iterable
+from itertools import chain, islice
 from typing import Annotated, Any
 
 import typer
 
 from cli.options import AsJson, Cohort, Sources, pairs
-from cli.output import aside, counted, print_json, print_table, say
+from cli.output import aside, counted, print_csv, print_json, print_table, say
 from cli.progress import working
 
 _TABLE_ROWS = 1_000
@@ -49,32 +50,42 @@ def query(
     name_or_cypher: Annotated[str | None, typer.Argument(help="Leave it out to list the saved queries.")] = None,
     param: Annotated[list[str] | None, typer.Option(help="KEY=TEXT, or KEY:=JSON for a number or a list.")] = None,
     as_json: AsJson = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
 ) -> None:
     """Run a saved query or your own Cypher, read-only."""
+    from graphdb.connection import connect
     from graphdb.queries import Question, saved_queries
 
+    if as_json and as_csv:
+        raise typer.BadParameter("Choose either that or --json.", param_hint="--csv")
+    show = print_csv if as_csv else _print_list if as_json else _print_rows
     if name_or_cypher is None:
-        rows = [
+        show(
             {
                 "query": name,
                 "parameters": " ".join(_usage(*item) for item in saved.parameters.items()),
                 "answers": saved.purpose,
             }
             for name, saved in saved_queries().items()
-        ]
-    else:
-        question = Question.of(name_or_cypher, dict(_typed(*pair) for pair in pairs("--param", param).items()))
-        with working(context.obj) as (graph, _):
-            rows = list(islice(question.rows(graph), None if as_json else _TABLE_ROWS + 1))
-        if not rows and question.is_saved and {"run", "patient"} <= set(question.parameters):
+        )
+        return
+    question = Question.of(name_or_cypher, dict(_typed(*pair) for pair in pairs("--param", param).items()))
+    with working(context.obj):  # whose progress bar must be gone before the first row is printed
+        pass
+    with connect(context.obj) as graph:
+        rows = question.rows(graph)
+        first = list(islice(rows, 1))
+        if not first and question.is_saved and {"run", "patient"} <= set(question.parameters):
             aside("The saved query `patients` lists those whose results this run has written back.")
-    if as_json:
-        print_json(rows)
-    else:
-        _print_rows(rows)
+        show(chain(first, rows))
 
 
-def _print_rows(rows: list[dict[str, Any]]) -> None:
+def _print_list(rows: Iterable[dict[str, Any]]) -> None:
+    print_json(list(rows))
+
+
+def _print_rows(answer: Iterable[dict[str, Any]]) -> None:
+    rows = list(islice(answer, _TABLE_ROWS + 1))
     if not rows:
         aside("No rows.")
         return

@@ -1,10 +1,13 @@
 """Print results, or save them. Users' text is never read as markup, terminal codes or a formula."""
 
+import csv
 import json
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import is_dataclass
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -13,6 +16,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _UNWRAPPED = 10_000
+_SHOWN_OF_EDGES = ("status", "predicate", "severity", "score", "weight")
+_FORMULA = r"^(\s*[=+@]|[\t\r]|\s*-[\s\S]*[^\d.])"
 
 
 def print_json(result: Any) -> None:
@@ -53,14 +58,30 @@ def print_table(rows: Sequence[Mapping[str, Any]], title: str | None = None) -> 
     print("\n".join(line.rstrip() for line in drawn.get().splitlines()))
 
 
+def print_csv(rows: Iterable[Mapping[str, Any]]) -> None:
+    """Row by row, so that an answer of any size fits. A list or a map becomes JSON."""
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    for number, row in enumerate(rows):
+        if not number:
+            writer.writerow(map(_csv_cell, row))
+        writer.writerow(map(_csv_cell, row.values()))
+
+
 def write_csv(table: "DataFrame", file: Path) -> None:
-    """The file appears whole, and only its owner can read it. No cell is left for a spreadsheet to run."""
+    """No cell is left for a spreadsheet to run."""
     texts = table.select_dtypes(["object", "string"])
-    safe = {name: texts[name].str.replace(r"^([=+@\t\r]|-.*[^\d.])", r"'\1", regex=True) for name in texts}
+    safe = {name: texts[name].str.replace(_FORMULA, r"'\1", regex=True) for name in texts}
+    with private_draft(file) as draft:
+        table.assign(**safe).to_csv(draft, index=False, float_format="%.6g")
+
+
+@contextmanager
+def private_draft(file: Path) -> Iterator[Path]:
+    """Where to write, so that the file appears whole and only its owner can read it."""
     with TemporaryDirectory(prefix=".", dir=file.parent) as scratch:
         draft = Path(scratch) / file.name
         draft.touch(0o600)
-        table.assign(**safe).to_csv(draft, index=False, float_format="%.6g")
+        yield draft
         draft.replace(file)
 
 
@@ -78,6 +99,22 @@ def _cell(value: Any) -> str:
             return f"{value:.4f}" if value == 0 or abs(value) >= 0.001 else f"{value:.2e}"
         case list():
             return "\n".join(map(_cell, value))
+        case {"nodes": [{"properties": dict()}, *_] as nodes, "relationships": [*edges]}:
+            return _path([node["properties"].get("name") for node in nodes], edges)
         case dict():
             return json.dumps(value, ensure_ascii=False)
     return str(value)
+
+
+def _path(names: list[Any], edges: list[dict[str, Any]]) -> str:
+    text = f"({names[0]})"
+    for (start, end), edge in zip(pairwise(names), edges, strict=True):
+        shown = [edge["properties"][key] for key in _SHOWN_OF_EDGES if key in edge["properties"]]
+        arrow = f"-[{' '.join([edge['type'], *map(_cell, shown)])}]-"
+        text += f"{arrow}>({end})" if edge["start"] == start else f"<{arrow}({end})"
+    return text
+
+
+def _csv_cell(value: Any) -> Any:
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, bool | list | dict) else value
+    return re.sub(_FORMULA, r"'\1", printable(text)) if isinstance(text, str) else text

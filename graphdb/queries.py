@@ -14,6 +14,8 @@ import cypher
 from graphdb.connection import Graph, Row
 from graphdb.errors import GraphError
 
+_ANSWERS = ("yes", "no")
+
 
 def saved_queries() -> dict[str, cypher.Query]:
     return cypher.folder("explore")
@@ -43,12 +45,14 @@ class Question:
         for key, default in declared.items():
             if default and default.isdecimal() and not str(values[key]).isdecimal():
                 raise GraphError(f"--param {key} must be a whole number, not {values[key]!r}.")
+            if default in _ANSWERS and values[key] not in _ANSWERS:
+                raise GraphError(f"--param {key} must be yes or no, not {values[key]!r}.")
         return cls(saved[name].text, values, is_saved=True)
 
     def rows(self, graph: Graph) -> Iterator[Row]:
         """The answer, in values that JSON can hold."""
-        if self.is_saved and "run" in self.parameters:
-            _require_written(graph, self.parameters["run"])
+        if self.is_saved and (runs := [self.parameters[key] for key in ("run", "other") if key in self.parameters]):
+            _require_written(graph, runs)
         try:
             for record in graph.stream(self.text, dict(self.parameters)):
                 yield {key: _plain(value) for key, value in record.items()}
@@ -63,13 +67,16 @@ class Question:
         return re.sub(r"\$(\w+)", lambda name: json.dumps(self.parameters[name[1]], ensure_ascii=False), statement)
 
 
-def _require_written(graph: Graph, run: str) -> None:
-    written = [row["name"] for row in graph.read("writeback/runs") if row["status"] == "complete"]
-    if run not in written:
-        raise GraphError(
-            f"The graph holds no results of run {run!r}; `kg writeback` puts them there. "
-            f"Written back: {', '.join(written) or 'none'}."
-        )
+def _require_written(graph: Graph, runs: list[str]) -> None:
+    written = {row["name"]: row for row in graph.read("writeback/runs") if row["status"] == "complete"}
+    for run in runs:
+        if run not in list(written):  # a JSON parameter may be unhashable
+            raise GraphError(
+                f"The graph holds no results of run {run!r}; `kg writeback` puts them there. "
+                f"Written back: {', '.join(written) or 'none'}."
+            )
+    if len({(written[run]["cohort"], written[run]["task"]) for run in runs}) > 1:
+        raise GraphError(f"Runs {' and '.join(runs)} differ in cohort or task. `kg query runs` lists those of each.")
 
 
 def _plain(value: Any) -> Any:

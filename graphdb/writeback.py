@@ -14,6 +14,8 @@ from graphdb.catalog import Catalog
 from graphdb.connection import Graph, Row
 from graphdb.progress import Progress, silent
 
+_EDGE_GROUPS = ("rankings", "attention", "denoised")
+
 
 @dataclass(frozen=True)
 class Edges:
@@ -43,21 +45,24 @@ def require_same_data(graph: Graph, run: str, fingerprint: Mapping[str, str]) ->
 
 
 def write(graph: Graph, results: Results, progress: Progress = silent) -> dict[str, int]:
-    """Replace whatever the graph holds for this run. Returns the number of edges of each type."""
+    """Replace whatever the graph holds for this run. Returns the number of edges of each type.
+
+    Results are too large for one transaction. So earlier ones stay until the new are whole, under a draft's name.
+    """
     with graph.sole_writer(progress):
         require_same_data(graph, results.run, results.fingerprint)
-        bulk = BulkWriter(graph, progress)
+        bulk, draft = BulkWriter(graph, progress), _draft_of(results.run)
         tables = [(edges.type, _with_elements(bulk, results, edges)) for edges in results.edges]
-        progress("Removing earlier results", 0, None)
-        _remove_named(graph, results.run)
-        loads, digests = map(list, zip(*sorted(results.fingerprint.items()), strict=True))
-        record = {"name": results.run, "cohort": results.cohort, "loads": loads, "digests": digests}
-        graph.write("writeback/record", run={**results.properties, **record, "status": "unfinished"})
+        _remove_named(graph, draft)
+        name = draft if any(run["name"] == results.run for run in graph.read("writeback/runs")) else results.run
+        _record(graph, results, name, "unfinished")
         written: Counter[str] = Counter()
         for edge_type, table in tables:
-            bulk.create_edges(edge_type, table, run=results.run)
+            bulk.create_edges(edge_type, table, run=name)
             written[edge_type] += len(table)
-        graph.write("writeback/record", run={"name": results.run, "status": "complete"})
+        if name == draft:
+            _adopt_draft(graph, results, progress)
+        _record(graph, results, results.run, "complete")
         return dict(written)
 
 
@@ -65,7 +70,7 @@ def remove(graph: Graph, run: str, progress: Progress = silent) -> bool:
     """Whether the graph held anything of this run."""
     with graph.sole_writer(progress):
         progress("Removing results", 0, None)
-        return _remove_named(graph, run)
+        return _remove_named(graph, run, _draft_of(run))
 
 
 def remove_dependents(graph: Graph, load: str) -> list[str]:
@@ -76,17 +81,37 @@ def remove_dependents(graph: Graph, load: str) -> list[str]:
     return [run["name"] for run in runs]
 
 
-def _remove_named(graph: Graph, name: str) -> bool:
-    run = next((run for run in graph.read("writeback/runs") if run["name"] == name), None)
-    if run:
+def _draft_of(run: str) -> str:
+    return f"{run} (draft)"  # no run's name has brackets
+
+
+def _record(graph: Graph, results: Results, name: str, status: str) -> None:
+    loads, digests = map(list, zip(*sorted(results.fingerprint.items()), strict=True))
+    record = {"name": name, "cohort": results.cohort, "loads": loads, "digests": digests, "status": status}
+    graph.write("writeback/record", run={**results.properties, **record})
+
+
+def _adopt_draft(graph: Graph, results: Results, progress: Progress) -> None:
+    progress("Replacing earlier results", 0, None)
+    _remove_named(graph, results.run)
+    _record(graph, results, results.run, "unfinished")
+    for edges in _EDGE_GROUPS:
+        graph.write(f"writeback/rename_{edges}", draft=_draft_of(results.run), run=results.run, cohort=results.cohort)
+    graph.write("writeback/forget", run=_draft_of(results.run))
+
+
+def _remove_named(graph: Graph, *names: str) -> bool:
+    runs = [run for run in graph.read("writeback/runs") if run["name"] in names]
+    for run in runs:
         _remove(graph, run)
-    return run is not None
+    return bool(runs)
 
 
 def _remove(graph: Graph, run: Row) -> None:
     graph.write("writeback/record", run={"name": run["name"], "status": "unfinished"})
-    for step in ("delete_rankings", "delete_attention", "delete_denoised", "forget"):
-        graph.write(f"writeback/{step}", run=run["name"], cohort=run["cohort"])
+    for edges in _EDGE_GROUPS:
+        graph.write(f"writeback/delete_{edges}", run=run["name"], cohort=run["cohort"])
+    graph.write("writeback/forget", run=run["name"])
 
 
 def _with_elements(bulk: BulkWriter, results: Results, edges: Edges) -> pa.Table:

@@ -1,4 +1,4 @@
-// One visit's diagnoses, top predictions and attended edges as paths, to look at in Neo4j Browser.
+// All that HAR attended to in one visit, with its diagnoses and top predictions, as paths.
 // $run: the name of a HAR run
 // $visit: the visit's id
 // $top = 5: how many predictions

@@ -1,4 +1,5 @@
 // The runs that have been written back.
 MATCH (run:Run:_Medkg)
-RETURN run.name AS name, run.cohort AS cohort, run.status AS status, run.started AS started, run.loads AS loads
+RETURN run.name AS name, run.cohort AS cohort, run.task AS task, run.status AS status, run.started AS started,
+       run.loads AS loads
 ORDER BY name

@@ -69,7 +69,7 @@ def test_the_saved_queries_on_a_har_run(kg):
         False,
         example["diagnosis"],
     )
-    assert any(source in explained["attended"][0] for source in example["attended_from"])
+    assert any(source in edge for source in example["attended_from"] for edge in explained["attended"])
 
     predictions = kg.query("predictions", run="r", patient=patient, top=5)
     following = {a["visit"]: {text.split()[0] for text in b["diagnoses"]} for a, b in pairwise(timeline)}
