@@ -1,4 +1,4 @@
-"""Write the demo's patients, knowledge graph and map as the plain files that a user would bring."""
+"""Write the demo's patients, knowledge graph, maps and interactions as the plain files that a user would bring."""
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,8 +6,8 @@ from datetime import date, timedelta
 from pathlib import Path
 from random import Random
 
-from graphdb.demo.medicine import CONDITIONS, PROGRESSIONS
-from graphdb.sources import ConceptMap, Records, Source, Triples
+from graphdb.demo.medicine import ATC, CONDITIONS, INTERACTIONS, PROGRESSIONS
+from graphdb.sources import ConceptMap, DrugMap, Interactions, Records, Source, Triples
 
 _YEARS_BEFORE = 3
 _RECORDED = 0.85
@@ -20,10 +20,13 @@ def generate(folder: Path, patients: int = 1_000, seed: int = 0) -> list[Source]
     triples = ((_concept(one), predicate, _concept(other), one, other) for one, predicate, other in _triples())
     links = [("icd10cm", code, _concept(condition.name)) for code, condition in CONDITIONS.items()]
     links += [("drug", drug, _concept(drug)) for condition in CONDITIONS.values() for drug in condition.drugs]
+    classes = (("drug", *pair) for pair in ATC.items())
     return [
         Records(_write(folder / "generated.csv", "patient visit time sex age system code", records)),
         Triples(_write(folder / "generated_graph.csv", "subject predicate object subject_name object_name", triples)),
         ConceptMap(_write(folder / "generated_map.csv", "system code cui", links)),
+        DrugMap(_write(folder / "generated_classes.csv", "system code atc", classes)),
+        Interactions(_write(folder / "generated_interactions.csv", "drug_a drug_b severity", INTERACTIONS)),
     ]
 
 

@@ -1,4 +1,4 @@
-"""The demo's small world. Codes and drugs are real; every rate is made up."""
+"""The demo's small world. Codes and drugs are real; every rate and severity is made up."""
 
 from typing import NamedTuple
 
@@ -75,4 +75,30 @@ PROGRESSIONS = (
     ("K70.30", "CAUSES", "K76.82", 0.25), ("K70.30", "PREDISPOSES", "K92.2", 0.20), ("K92.2", "CAUSES", "D50.9", 0.50),
     ("F32.A", "PREDISPOSES", "G47.00", 0.20), ("I63.9", "PREDISPOSES", "F32.A", 0.30),
     ("E03.9", "CAUSES", "E78.5", 0.10), ("G47.33", "PREDISPOSES", "I48.91", 0.08),
+)  # fmt: skip
+
+ATC = {
+    "acetaminophen": "N02BE01", "albuterol": "R03AC02", "alendronate": "M05BA04", "allopurinol": "M04AA01",
+    "amlodipine": "C08CA01", "apixaban": "B01AF02", "aspirin": "B01AC06", "atorvastatin": "C10AA05",
+    "azithromycin": "J01FA10", "budesonide": "R03BA02", "carboplatin": "L01XA02", "carvedilol": "C07AG02",
+    "ceftriaxone": "J01DD04", "cephalexin": "J01DB01", "cilostazol": "B01AC23", "clopidogrel": "B01AC04",
+    "colchicine": "M04AC01", "duloxetine": "N06AX21", "empagliflozin": "A10BK03", "epoetin alfa": "B03XA01",
+    "famotidine": "A02BA03", "ferrous sulfate": "B03AA07", "furosemide": "C03CA01", "gabapentin": "N02BF01",
+    "glucagon": "H04AA01", "heparin": "B01AB01", "hydrochlorothiazide": "C03AA03", "insulin glargine": "A10AE04",
+    "lactulose": "A06AD11", "levothyroxine": "H03AA01", "lisinopril": "C09AA03", "losartan": "C09CA01",
+    "metformin": "A10BA02", "metoprolol": "C07AB02", "naltrexone": "N07BB04", "naproxen": "M01AE02",
+    "nicotine": "N07BA01", "nitrofurantoin": "J01XE01", "norepinephrine": "C01CA03", "omeprazole": "A02BC01",
+    "pantoprazole": "A02BC02", "patiromer": "V03AE09", "rifaximin": "A07AA11", "rosuvastatin": "C10AA07",
+    "semaglutide": "A10BJ06", "sertraline": "N06AB06", "spironolactone": "C03DA01", "thiamine": "A11DA01",
+    "tiotropium": "R03BB04", "trazodone": "N06AX05", "vancomycin": "J01XA01", "varenicline": "N07BA03",
+}  # fmt: skip
+
+INTERACTIONS = (
+    ("apixaban", "naproxen", "major"), ("apixaban", "clopidogrel", "major"), ("apixaban", "heparin", "major"),
+    ("lisinopril", "spironolactone", "major"), ("losartan", "spironolactone", "major"),
+    ("lisinopril", "losartan", "major"), ("clopidogrel", "omeprazole", "major"), ("duloxetine", "sertraline", "major"),
+    ("sertraline", "trazodone", "major"), ("albuterol", "carvedilol", "major"), ("aspirin", "naproxen", "moderate"),
+    ("lisinopril", "naproxen", "moderate"), ("atorvastatin", "colchicine", "moderate"),
+    ("ferrous sulfate", "levothyroxine", "moderate"), ("allopurinol", "hydrochlorothiazide", "moderate"),
+    ("amlodipine", "atorvastatin", "minor"),
 )  # fmt: skip

@@ -49,8 +49,9 @@ def kg(capsys):
 
 @pytest.fixture
 def loaded(kg, graph, tmp_path):
-    """A generated cohort of 80, with its knowledge graph and map."""
+    """A generated cohort of 80, with its knowledge graph, maps and interactions."""
     from graphdb.demo import generate
 
-    for command, source in zip(("records", "triples", "concept-map"), generate(tmp_path, 80), strict=True):
+    commands = ("records", "triples", "concept-map", "drug-map", "interactions")
+    for command, source in zip(commands, generate(tmp_path, 80), strict=True):
         kg("load", command, source.path)

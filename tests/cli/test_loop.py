@@ -12,7 +12,7 @@ pytestmark = pytest.mark.usefixtures("loaded")
 
 def test_status_and_subgraph(kg):
     status = kg.json("status")
-    assert [load["name"] for load in status["loads"]] == ["generated", "generated_graph", "generated_map"]
+    assert [load["kind"] for load in status["loads"]] == ["cohort", "map", "knowledge", "interactions", "map"]
     assert all(row["records_mapped"] == row["records"] for row in status["coverage"])
     assert "80 patients" in kg("status")
     subgraph = kg.json("subgraph", "P0001-1", "--hops", 2)
