@@ -17,6 +17,8 @@ class Load:
     counts: dict[str, int] = field(default_factory=dict)
     annex: str | None = None
     """Identifies what a cohort's files say of its drugs. Runs do not rest on it, so it is no part of `digest`."""
+    imported: str | None = None
+    """The digest of what the offline importer wrote, until the load is finished."""
 
     @property
     def status(self) -> str:
@@ -25,7 +27,8 @@ class Load:
     @classmethod
     def from_properties(cls, properties: dict[str, Any]) -> Self:
         counts = {key: value for key, value in sorted(properties.items()) if isinstance(value, int)}
-        return cls(properties["name"], properties["kind"], properties.get("digest"), counts, properties.get("annex"))
+        texts = {key: properties.get(key) for key in ("digest", "annex", "imported")}
+        return cls(properties["name"], properties["kind"], counts=counts, **texts)
 
     def record(self, graph: Graph) -> None:
         properties = asdict(self)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 import neo4j
@@ -22,9 +22,20 @@ Row = dict[str, Any]
 class Graph:
     """Runs the statements of `cypher/` by name."""
 
-    def __init__(self, driver: neo4j.Driver, database: str | None) -> None:
+    def __init__(self, driver: neo4j.Driver, database: str | None, local: LocalServer | None = None) -> None:
         self._driver = driver
         self._database = database
+        self.local = local
+        """The server, if it is ours to stop and start."""
+
+    def restart(self, progress: Progress = silent) -> None:
+        """Start the local server after it was stopped. It may have other ports now, and another graph."""
+        assert self.local
+        self.close()
+        self._driver = _driver(self.local.start(progress).uri, (USERNAME, self.local.password))
+
+    def close(self) -> None:
+        self._driver.close()
 
     def stream(self, text: str, parameters: Row, access: str = neo4j.READ_ACCESS) -> Iterator[neo4j.Record]:
         """Run any statement. The server itself refuses a write under read access."""
@@ -78,6 +89,7 @@ class Graph:
 @contextmanager
 def connect(home: Home, progress: Progress = silent) -> Iterator[Graph]:
     """Open the graph, starting the local server if that is the one in use. Driver errors leave as `GraphError`."""
+    server = None
     if uri := home.own_server_uri:
         username, password = os.environ.get("NEO4J_USERNAME") or USERNAME, os.environ.get("NEO4J_PASSWORD")
         database = os.environ.get("NEO4J_DATABASE") or None
@@ -90,8 +102,7 @@ def connect(home: Home, progress: Progress = silent) -> Iterator[Graph]:
         if_unreachable = f"Run the command again to restart it; its logs are in {server.folder}."
     server_name = f"Neo4j at {re.sub('[^/]*@', '', uri)}"  # a URI may carry a password
     try:
-        with _driver(uri, (username, password) if password else None) as driver:
-            graph = Graph(driver, database)
+        with closing(Graph(_driver(uri, (username, password) if password else None), database, server)) as graph:
             if (version := graph.format_version() or 0) > FORMAT_VERSION:
                 raise GraphError(f"This graph has format {version}, newer than our {FORMAT_VERSION}. Upgrade medkg.")
             if 0 < version < FORMAT_VERSION:

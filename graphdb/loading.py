@@ -16,7 +16,7 @@ from graphdb.progress import Progress, silent
 from graphdb.schema import OWN_TYPES
 from graphdb.sources import Source
 from graphdb.sources.stage import FileSummary, Stage, open_stage
-from graphdb.writers import TABLES, WRITERS
+from graphdb.writers import TABLES, WRITERS, importer
 from graphdb.writers.cohort import ANNEX_TABLES, write_annex
 from graphdb.writers.knowledge import delete_knowledge
 
@@ -53,6 +53,7 @@ def load(
         progress("Comparing with what is loaded", 0, None)
         annex = _digest(stage, ANNEX_TABLES) if source.kind == "cohort" else None
         new = Load(name, source.kind, _digest(stage, TABLES[source.kind]), counts, annex)
+        importer.import_if_vacant(graph, stage, new, progress)
         with graph.sole_writer(progress):
             outcome = _install(graph, stage, new, progress)
         rejected_rows = None
@@ -87,17 +88,20 @@ def _install(graph: Graph, stage: Stage, new: Load, progress: Progress) -> str:
     old = _predecessor(graph, new.name, new.kind)
     if old == new:
         return "unchanged"
-    only_annex_differs = old is not None and replace(old, annex=new.annex) == new
-    if old and not only_annex_differs:
-        stage.notes += _remove(graph, old, progress)
-    Load(new.name, new.kind).record(graph)
-    if only_annex_differs:
+    if old and old.imported == new.digest:
+        write, outcome = importer.finish, "loaded"
+    elif old and replace(old, annex=new.annex) == new:
+        Load(new.name, new.kind).record(graph)
         graph.write("load/delete_annex", load=new.name)
-    write = write_annex if only_annex_differs else WRITERS[new.kind]
+        write, outcome = write_annex, "updated"
+    else:
+        stage.notes += _remove(graph, old, progress) if old else []
+        Load(new.name, new.kind).record(graph)
+        write, outcome = WRITERS[new.kind], "replaced" if old and old.digest else "loaded"
     write(BulkWriter(graph, progress), stage, new.name)
     derive(graph, progress)
     new.record(graph)
-    return "updated" if only_annex_differs else "replaced" if old and old.digest else "loaded"
+    return outcome
 
 
 def _remove(graph: Graph, old: Load, progress: Progress) -> list[str]:

@@ -3,9 +3,11 @@
 import json
 import os
 import secrets
+import shutil
 import subprocess
 import time
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from threading import Thread
 from urllib.parse import quote, urlencode
 
@@ -53,6 +55,7 @@ class LocalServer:
         self.password_file = self.folder / "password"
         self._endpoint_file = self.folder / "endpoint.json"
         self._console = self.folder / "console.log"
+        self._incoming = self.folder / "incoming"
         self._home_argument = f"--home-dir={self.folder}"
         self._lock = FileLock(self.folder / "control.lock")
 
@@ -99,11 +102,40 @@ class LocalServer:
             self._endpoint_file.unlink()
             return True
 
+    def admin(self, workplace: Path, *arguments: str, progress: Progress = silent) -> None:
+        """Run `neo4j-admin` on the database in `workplace/data`, which is not this server's."""
+        from graphdb.server import jars
+
+        libraries = jars.install(jars.pinned_jars(), progress) / "lib" / "*"
+        (workplace / "conf").mkdir(exist_ok=True)
+        (workplace / "conf" / "neo4j.conf").write_text("db.tx_log.preallocate=false\n", encoding="utf-8")
+        command = [str(JAVA), *config.java_options(), "-cp", str(libraries), "org.neo4j.cli.AdminTool", *arguments]
+        done = subprocess.run(
+            command, cwd=workplace, env=_environment(workplace), capture_output=True, text=True, errors="replace"
+        )
+        if done.returncode:
+            raise GraphError(f"neo4j-admin failed, and the graph is as it was:\n{done.stderr.strip()[:1000]}")
+
+    def replace_graph(self, data: Path) -> None:
+        """Stop, and start next time on the graph that `admin` left in `data`, a folder on this server's disk."""
+        with self._lock:
+            self.stop()
+            data.rename(self._incoming)
+
+    def _take_in_graph(self) -> None:
+        """A graph is two folders. If this is cut short between them, the next start carries on."""
+        for part in ("databases", "transactions"):
+            if (new := self._incoming / part / "neo4j").exists():
+                shutil.rmtree(old := self.folder / "data" / part / "neo4j", ignore_errors=True)
+                new.rename(old)
+        shutil.rmtree(self._incoming, ignore_errors=True)
+
     def _launch(self, progress: Progress, ports: tuple[int, int]) -> Endpoint:
         from graphdb.server import jars  # its HTTP stack would slow every command that finds the server running
 
         installed = jars.install(jars.pinned_jars(), progress)
         progress("Starting Neo4j", 0, None)
+        self._take_in_graph()
         bolt_port, http_port = map(config.free_port, ports)
         conf = self.folder / "conf"
         conf.mkdir(exist_ok=True)
@@ -136,13 +168,11 @@ class LocalServer:
         draft.rename(self.password_file)
 
     def _spawn(self, command: list[str]) -> psutil.Popen:
-        # NEO4J_CONF and its kin belong to some other installation.
-        environment = {key: value for key, value in os.environ.items() if not key.startswith("NEO4J_")}
         with self._console.open("wb") as console:
             return psutil.Popen(
                 command,
                 cwd=self.folder,
-                env=environment | {"NEO4J_HOME": str(self.folder)},
+                env=_environment(self.folder),
                 stdin=subprocess.DEVNULL,
                 stdout=console,
                 stderr=console,
@@ -153,3 +183,9 @@ class LocalServer:
         lines = self._console.read_text(encoding="utf-8", errors="replace").splitlines()
         causes = [line for line in lines if line.startswith("Caused by") or " ERROR " in line] or lines or ["no output"]
         return GraphError(f"Neo4j did not start: {causes[-1]}\nThe whole log is in {self._console}.")
+
+
+def _environment(home: Path) -> dict[str, str]:
+    # NEO4J_CONF and its kin belong to some other installation.
+    inherited = {key: value for key, value in os.environ.items() if not key.startswith("NEO4J_")}
+    return inherited | {"NEO4J_HOME": str(home)}

@@ -1,7 +1,8 @@
 """What the readers of knowledge share: predicates' names, filters, and the tables that they leave.
 
 Millions of edges are kept as numbers. `concept_numbers(number, id)` and `predicate_numbers(number, predicate)` count
-in order of text, `numbered_edges` refers to them, and `edges` is a view that spells it out.
+in order of text, `numbered_edges` refers to them, and `edges` is a view that spells it out. `numbered` is
+`concepts` with their numbers.
 """
 
 from collections.abc import Sequence
@@ -105,6 +106,8 @@ class Knowledge(Source):
             JOIN concept_numbers USING (id)
             WHERE number IN (SELECT subject FROM numbered_edges UNION SELECT object FROM numbered_edges)
             GROUP BY id;
+
+            CREATE TABLE numbered AS FROM concepts JOIN concept_numbers USING (id);
 
             CREATE VIEW edges AS
             SELECT subjects.id AS subject, predicates.predicate, objects.id AS object, evidence,

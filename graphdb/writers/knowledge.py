@@ -21,7 +21,6 @@ _EDGES_A_DELETION = 200_000
 
 
 def write_knowledge(bulk: BulkWriter, stage: Stage, name: str) -> None:
-    stage.db.execute("CREATE TABLE numbered AS FROM concepts JOIN concept_numbers USING (id)")
     concepts = stage.table("FROM numbered ORDER BY id")
     elements = bulk.elements("Writing Concept nodes", "load/merge_concepts", concepts.select(["id"]))
     claim(bulk, name, concepts, elements)
@@ -108,11 +107,17 @@ def _rounds(edges: pa.Table) -> Iterator[tuple[pa.Table, pa.Table]]:
 def _write_shortlists(bulk: BulkWriter, stage: Stage, name: str) -> None:
     bulk.graph.write("schema/index_shortlist")  # which a graph of format 1 lacks
     bulk.graph.write("schema/await_indexes")
-    passes = stage.value("SELECT count(*) FROM numbered_edges") // _EDGES_A_PASS + 1
     in_small_batches = BulkWriter(bulk.graph, silent, _SHORTLISTS_A_BATCH)
+    for table in ranked(stage, bulk.progress):
+        in_small_batches.create_nodes("Shortlist", table, source=name)
+
+
+def ranked(stage: Stage, progress: Progress) -> Iterator[pa.Table]:
+    """The properties of all the shortlists, some at a time."""
+    passes = stage.value("SELECT count(*) FROM numbered_edges") // _EDGES_A_PASS + 1
     for part in range(passes):
-        bulk.progress("Ranking each concept's edges", part, passes)
-        table = stage.table(f"""
+        progress("Ranking each concept's edges", part, passes)
+        yield stage.table(f"""
             WITH around AS (
                 SELECT subject AS concept, evidence, object AS neighbour, predicate, false AS inverse
                 FROM numbered_edges WHERE subject % $1 = $2
@@ -135,4 +140,3 @@ def _write_shortlists(bulk: BulkWriter, stage: Stage, name: str) -> None:
             SELECT id AS concept, id AS name, concat('[', entries, ']') AS edges, coalesce(whole, true) AS whole
             FROM numbered LEFT JOIN lists ON number = lists.concept WHERE number % $1 = $2 ORDER BY id
         """, passes, part)  # fmt: skip
-        in_small_batches.create_nodes("Shortlist", table, source=name)
