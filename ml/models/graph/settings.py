@@ -1,7 +1,9 @@
 """How much of the graph an encoder reads, and how much weight it gives it."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
+
+from annotated_types import Ge
 
 from ml.errors import RunError
 from ml.knowledge import Reach
@@ -21,6 +23,8 @@ class GraphSettings(SequenceSettings):
     """Lambda in HAR's equation 8. At 1 the graph has no say."""
     fan_out: Count | None = 16
     """Of each concept's edges, this many with the most evidence."""
+    mapped_fan_out: Annotated[int, Ge(0)] = added(8, formerly=0)
+    """Besides, this many from mapped concepts. Only those can explain a prediction, and few of them make the cap."""
     paper_scope: bool = False
     """Only nine predicates, among the concepts that a code maps to."""
 
@@ -31,7 +35,8 @@ class GraphSettings(SequenceSettings):
 
     @property
     def reach(self) -> Reach:
-        return Reach(self.depth, self.fan_out, PAPER_PREDICATES if self.paper_scope else None, self.paper_scope)
+        predicates, extra = PAPER_PREDICATES if self.paper_scope else None, self.mapped_fan_out if self.fan_out else 0
+        return Reach(self.depth, self.fan_out, predicates, self.paper_scope, mapped_fan_out=extra)
 
 
 @dataclass(frozen=True, kw_only=True)
