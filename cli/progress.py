@@ -51,12 +51,16 @@ def showing_progress() -> Iterator[Progress]:
 
 class _Lines:
     def __init__(self) -> None:
-        self._last = time.monotonic()
+        self._start = self._last = time.monotonic()
+        self._activity = ""
 
     def __call__(self, activity: str, done: int, total: int | None) -> None:
-        if time.monotonic() - self._last > _SECONDS_BETWEEN_LINES:
+        # A step with no count reports only once, however long it takes.
+        is_only_report = activity != self._activity and not (done or total)
+        if time.monotonic() - (self._start if is_only_report else self._last) > _SECONDS_BETWEEN_LINES:
             aside(_describe(activity, done, total))
             self._last = time.monotonic()
+        self._activity = activity
 
 
 def _describe(activity: str, done: int, total: int | None) -> str:

@@ -65,9 +65,7 @@ class Neighbourhoods:
         """For those concepts whose shortlists settle the matter."""
         [row] = self._graph.read("extract/shortlists", ids=ids, sources=self._scope.sources)
         return {
-            concept: Neighbourhood(
-                [edge[0] for edge in edges], [edge[1] for edge in edges], [edge[2] for edge in edges]
-            )
+            concept: _as_columns(edges)
             for concept, shortlists in zip(row["ids"], row["shortlists"], strict=True)
             if (edges := best_edges(shortlists, self._scope.fan_out or None, self._counts)) is not None
         }

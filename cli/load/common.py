@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 File = Annotated[Path, typer.Argument(help="CSV, TSV or Parquet, gzipped or not.")]
 CohortName = Annotated[str | None, typer.Option("--cohort", help="The name of this load. Default: the file's.")]
 SourceName = Annotated[str | None, typer.Option("--source", help="The name of this load. Default: the file's.")]
-DateFormat = Annotated[str | None, typer.Option(help="How dates are written, where that is unclear: %d/%m/%y")]
+DateFormat = Annotated[
+    str | None, typer.Option(help="How dates are written, where that is unclear: %d/%m/%y, or spreadsheet")
+]
 
 
 def unload(context: typer.Context, name: str, as_json: AsJson = False) -> None:

@@ -19,6 +19,9 @@ _ISO = r"CASE WHEN regexp_matches(text, '^\d{4}\D') THEN try_cast(text AS TIMEST
 _REMEDY = "Say how dates are written with --date-format, such as %d/%m/%Y or %m/%d/%y."
 
 _NUMBER = r"-?\d{1,18}([.,]\d+)?"
+_AS_SERIALS = "spreadsheet"
+_IS_SERIAL = r"regexp_full_match(text, '([1-9]\d|1[01]\d)\d{3}([.,]\d+)?')"
+"""A spreadsheet's count of days, from 1927 to 2228."""
 _YEAR, _MONTH, _DAY = r"((?:19|2[0-2])\d\d)", r"(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
 # Dates that pass for numbers, each with a spelling that cannot. As a number, 25032020 comes after 01012021.
 _DISGUISES = {
@@ -51,12 +54,19 @@ def _read(stage: Stage, table: str, column: str, date_format: str | None, number
         SELECT {column} AS cell, {column} AS text, count(*) AS uses, min(line) AS line
         FROM {table} WHERE {column} NOT NULL GROUP BY {column}
     """)
-    if date_format:
+    if date_format and date_format != _AS_SERIALS:
         _read_as_told(stage, date_format)
         return "does not match --date-format"
     _unmask_dates(stage)
+    if date_format or not numbers or _has_serials_among_dates(stage):
+        _spell_serials(stage)
     mostly_numbers = f"SELECT 2 * sum(uses) FILTER (regexp_full_match(text, '{_NUMBER}')) > sum(uses) FROM times"
-    if numbers and stage.value(mostly_numbers):
+    if numbers and not date_format and stage.value(mostly_numbers):
+        if stage.value(f"SELECT bool_and({_IS_SERIAL}) FROM times"):
+            stage.notes.append(
+                f"{column} was read as numbers that order the visits. If they are a spreadsheet's dates, such as "
+                f"43915 for 2020-03-25, load again with --date-format {_AS_SERIALS}."
+            )
         _read_numbers(stage)
         return "is not a plain number, without thousands separators"
     _read_dates(stage, table)
@@ -91,6 +101,19 @@ def _unmask_dates(stage: Stage) -> None:
         if stage.value(f"SELECT count_if({fits}) > 0.9 * count_if(regexp_full_match(text, '{_NUMBER}')) FROM times"):
             stage.db.execute(f"UPDATE times SET text = regexp_replace(text, '^{pattern}$', '{spelling}') WHERE {fits}")
             return
+
+
+def _has_serials_among_dates(stage: Stage) -> bool:
+    """Whether the column has dates, and no number that could not be one."""
+    is_date = rf"coalesce({_ISO}, {_spelled(_with_clocks(*_DAY_FIRST, *_MONTH_FIRST, *_PLAIN))}) IS NOT NULL"
+    serials = f"SELECT bool_and({_IS_SERIAL}) FROM times WHERE regexp_full_match(text, '{_NUMBER}')"
+    dates = f"SELECT bool_or({is_date}) FROM times WHERE NOT {_IS_SERIAL}"
+    return bool(stage.value(serials) and stage.value(dates))
+
+
+def _spell_serials(stage: Stage) -> None:
+    seconds = "round(replace(text, ',', '.')::DOUBLE * 86400)"
+    stage.db.execute(f"UPDATE times SET text = TIMESTAMP '1899-12-30' + to_seconds({seconds}) WHERE {_IS_SERIAL}")
 
 
 def _read_numbers(stage: Stage) -> None:

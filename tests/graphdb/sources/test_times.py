@@ -47,7 +47,7 @@ def test_months(times, texts):
         (("1", "1.125", "1.5"), [1, 1.125, 1.5]),
         (("5", "999", "1.234"), [5, 999, None]),
         (("5", "999", "1,234"), [5, 999, None]),
-        (("43915", "43916", "2020-03-27"), [43915, 43916, None]),
+        (("43915", "43916", "7", "2020-03-27"), [43915, 43916, 7, None]),
         (("20200325", "7", "8"), [20200325, 7, 8]),
     ],
 )
@@ -64,3 +64,11 @@ def test_a_date_format_allows_for_clocks_and_for_dates_that_a_spreadsheet_left_a
 def test_a_date_format_that_is_none(times):
     with pytest.raises(GraphError, match="is not a date format"):
         times("01/02/2020", date_format="%Q")
+
+
+def test_a_spreadsheets_serials_are_dates_among_dates_or_when_the_user_says(times, read, file):
+    days = [datetime(2020, 3, 25), datetime(2020, 3, 26, 10, 30), datetime(2020, 3, 27)]
+    assert times("43915", "43916,4375", "27/03/2020") == days
+    assert times("43915", "43916.4375", "43917", "7", date_format="spreadsheet") == [*days, None]
+    [note] = read(Records(file("g.csv", "patient,visit,time,system,code\np,1,43915,atc,N02B\n"))).notes
+    assert "--date-format spreadsheet" in note
