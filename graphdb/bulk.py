@@ -39,9 +39,13 @@ class BulkWriter:
 
     def create_nodes(self, label: str, properties: pa.Table, /, **shared: Any) -> pa.Array:
         created: list[str] = []
+        timed = [field.name for field in properties.schema if pa.types.is_timestamp(field.type)]
         for batch in self.batches(f"Writing {label} nodes", properties):
+            # The driver takes longer to encode a time than the server takes to write its node.
+            times = {name: pc.strftime(batch[name]).to_pylist() for name in timed}
+            columns = batch.drop_columns(timed).to_pydict()
             created += self.graph.write(
-                "load/create_nodes", labels=[label], count=len(batch), columns=batch.to_pydict(), shared=shared
+                "load/create_nodes", labels=[label], count=len(batch), columns=columns, times=times, shared=shared
             )[0]["elements"]
         return pa.array(created, pa.string())
 

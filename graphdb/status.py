@@ -28,7 +28,7 @@ def graph_status(graph: Graph) -> GraphStatus:
             {"name": load.name, "kind": load.kind, "status": load.status, "counts": load.counts}
             for load in Catalog(graph).loads.values()
         ],
-        [_coverage(*group, list(codes)) for group, codes in groups],
+        [_coverage(cohort, kind, list(codes)) for (cohort, kind), codes in groups],
         graph.read("writeback/runs"),
     )
 

@@ -52,11 +52,14 @@ def _capped(graph: Graph, seeds: list[str], hops: int, scope: Scope) -> Subgraph
 
 
 def _whole(graph: Graph, seeds: list[str], hops: int, sources: list[str]) -> Subgraph:
-    nodes = frontier = set(seeds)
+    nodes, walked = set(seeds), set[str]()
     for _ in range(hops):
-        frontier = set(graph.read("extract/next_hop", ids=list(frontier), sources=sources)[0]["ids"]) - nodes
-        nodes = nodes | frontier
-        require_room(graph, nodes, _IF_TOO_LARGE)
+        frontier, step = sorted(nodes - walked), 1
+        walked |= nodes
+        while frontier:  # in growing steps, so that a request that is too large is refused early
+            nodes.update(graph.read("extract/next_hop", ids=frontier[:step], sources=sources)[0]["ids"])
+            require_room(graph, nodes, _IF_TOO_LARGE)
+            frontier, step = frontier[step:], 8 * step
     triples = {
         (row["subject"], predicate, other)
         for row in graph.read("extract/edges_among", ids=list(nodes), sources=sources)

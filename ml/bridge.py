@@ -29,12 +29,20 @@ from ml.prediction import Prediction, predict
 from ml.runs import Run
 
 
-def visit_data(graph: Graph, visit: str, hops: int, *, cohort: str | None = None, sources: Sequence[str] = ()) -> Data:
-    """A visit's unfiltered subgraph, laid out as `concept_graph` says, with every triple in both directions.
+def visit_data(
+    graph: Graph,
+    visit: str,
+    hops: int,
+    *,
+    cohort: str | None = None,
+    sources: Sequence[str] = (),
+    fan_out: int | None = None,
+) -> Data:
+    """A visit's subgraph, laid out as `concept_graph` says, with every triple in both directions.
 
     `is_seed` marks the concepts that the visit's diagnoses map to.
     """
-    subgraph = visit_subgraph(graph, visit, hops, cohort=cohort, sources=sources)
+    subgraph = visit_subgraph(graph, visit, hops, cohort=cohort, sources=sources, fan_out=fan_out)
     edges = chain.from_iterable(((s, p, o, False), (o, p, s, True)) for s, p, o in subgraph.edges)
     data = concept_graph(subgraph.nodes, edges)
     data.is_seed = torch.from_numpy(pd.Index(data.concepts).isin(subgraph.seeds))

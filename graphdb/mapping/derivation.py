@@ -72,7 +72,7 @@ def _create_classes(bulk: BulkWriter, keys: list[Key]) -> dict[Key, Code]:
 
 
 def _link_fan(code: Code, links: list[Link], concepts: Mapping[str, str]) -> Fan:
-    columns = {"how": [link.how for link in links], "via": [link.via for link in links]}
+    columns: dict[str, list[str | None]] = {"how": [link.how for link in links], "via": [link.via for link in links]}
     return Fan(code, [link.concept for link in links], [concepts[link.concept] for link in links], columns)
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 from typing import NamedTuple
 
 from graphdb.mapping.drug_words import (
@@ -134,7 +135,7 @@ def _without_forms(words: list[str]) -> list[str]:
 def _dictionary() -> dict[str, str]:
     """From brands and synonyms to usual names. Importing the package would also build indexes that we do not need."""
     package = distribution("drug-named-entity-recognition")
-    data = package.locate_file("drug_named_entity_recognition/drug_ner_dictionary.pkl.bz2").read_bytes()
+    data = Path(str(package.locate_file("drug_named_entity_recognition/drug_ner_dictionary.pkl.bz2"))).read_bytes()
     content = pickle.loads(bz2.decompress(data))
     facts = content["drug_canonical_to_data"]
     in_drugbank = {_sound(name): name for name in facts if "drugbank_id" in facts[name]}

@@ -74,7 +74,8 @@ class Interactions:
 
     def _by_ingredient(self, formulary: Formulary) -> dict[tuple[str, str | None], list[int]]:
         """A special form, such as "morphine (liposomal)", speaks for its ingredient only if no plain entry does."""
-        plain, special = defaultdict(list), defaultdict(list)
+        plain: dict[tuple[str, str | None], list[int]] = defaultdict(list)
+        special: dict[tuple[str, str | None], list[int]] = defaultdict(list)
         for name in self.names:
             reading = formulary.names.read(name)
             if reading.whole and len(reading.ingredients) == 1 and Entry(name) in self._places:

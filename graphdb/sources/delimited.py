@@ -118,7 +118,7 @@ class DelimitedText:
     def _parse_with_open_quotes(self, text: bytes, first_line: int) -> tuple[Batch, bytes]:
         """Also returns the lines of a last row that goes on in the next block."""
         lines = np.array(text.split(b"\n")[:-2], object)
-        opening = np.flatnonzero(~self._are_closed(lines))
+        opening = np.flatnonzero(~self._are_closed(lines)).tolist()
         starts_a_row = np.ones(len(lines), bool)
         if not self.lines_above:
             starts_a_row[opening] = False

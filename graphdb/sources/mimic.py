@@ -90,13 +90,12 @@ class Mimic(Source):
 
     def _read(self, stage: Stage, table: str, layout: Layout, *, required: bool = False, staged_as: str = "") -> bool:
         """Stage one table, if the folder has it."""
-        path, *others = self._find(table) or [None]
-        if path is None:
+        if not (found := self._find(table)):
             if required:
                 raise GraphError(f"{self.path} has no {table}.csv or {table}.csv.gz. Give MIMIC's root or hosp folder.")
             stage.notes.append(f"There is no {table} table, so nothing was read from it.")
             return False
-        staged_as = staged_as or table
+        (path, *others), staged_as = found, staged_as or table
         stage.notes += [f"{other} was passed over for {path}." for other in others]
         stage.read(staged_as, path, layout)
         if required and not stage.value(f"SELECT count(*) FROM {staged_as}"):

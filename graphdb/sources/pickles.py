@@ -42,7 +42,8 @@ class StandIn:
         self.state = state
 
     def __call__(self, *arguments: Any) -> "StandIn":
-        return StandIn()
+        made: StandIn = StandIn()
+        return made
 
 
 class _Unpickler(pickle.Unpickler):

@@ -60,7 +60,7 @@ class TableFile:
             yield
         except EOFError as error:
             raise GraphError(f"Cannot read {self.path}: it is cut short. Fetch or export it again.") from error
-        except (OSError, isal_zlib.error, pa.ArrowInvalid, csv.Error) as error:
+        except (OSError, isal_zlib.error, pa.ArrowInvalid, csv.Error) as error:  # type: ignore[misc]
             if "UTF8" in str(error):
                 raise GraphError(f"{self.path} is not UTF-8 text. Save it as UTF-8 and load it again.") from error
             raise GraphError(f"Cannot read {self.path}: {error}. Is it a whole CSV, TSV or Parquet file?") from error

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphdb import subgraph
+from graphdb import neighbourhoods, subgraph
 from graphdb.errors import GraphError
 from graphdb.loading import load
 from graphdb.sources import ConceptMap, Records, SemMed, Triples
@@ -82,7 +82,8 @@ def test_no_neighbourhood_is_asked_for_twice(graph, fill, monkeypatch):
     asked, read = Counter(), graph.read
 
     def watch(path, **parameters):
-        asked.update(parameters.get("ids", []))
+        asked.update(parameters["ids"] if path == "extract/shortlists" else [])
+        assert path != "extract/neighbourhoods"
         return read(path, **parameters)
 
     monkeypatch.setattr(graph, "read", watch)
@@ -136,6 +137,6 @@ def test_data_that_changes_while_it_is_read_is_noticed(graph, fill, file):
 
 def test_a_subgraph_past_the_limit_is_refused(graph, fill, monkeypatch):
     fill([("001", "a")], one=[("a", "CAUSES", other) for other in "bcdef"])
-    monkeypatch.setattr(subgraph, "MOST_EDGES_READ", 5)
+    monkeypatch.setattr(neighbourhoods, "MOST_EDGES_READ", 5)
     with pytest.raises(GraphError, match="fewer --hops"):
         subgraph.visit_subgraph(graph, "v", 1)
