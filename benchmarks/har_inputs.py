@@ -50,7 +50,7 @@ def generated_cohort(concepts: list[str], patients: int = PATIENTS, longest: int
         counts[::16] = longest
     sizes = 1 + random.poisson(6.5, counts.sum())
     codes = np.concatenate([random.choice(len(concepts), size, replace=False, p=chances) for size in sizes])
-    return _cohort(counts, owners(sizes), codes, [[concept] for concept in concepts])
+    return cohort_from(counts, owners(sizes), codes, [[concept] for concept in concepts])
 
 
 def generated(concepts: int = CODES, triples: int = 20_000, predicates: int = 9, **cohort: int) -> Inputs:
@@ -83,7 +83,7 @@ def meps_rounds(data: Path, share: float = 1) -> Inputs:
     links = pd.read_csv(data / "knowledge" / "concept_map.csv.gz", dtype=str).query("system == 'icd9cm'")
     concepts = links.groupby("code")["cui"].agg(list).to_dict()
     counts = records.groupby("patient")["visit"].nunique().to_numpy()
-    cohort = _cohort(counts, visits, codes, [concepts.get(name, []) for name in names])
+    cohort = cohort_from(counts, visits, codes, [concepts.get(name, []) for name in names])
     return Inputs(cohort, _triples(data / "knowledge" / "open_triples.csv.gz"))
 
 
@@ -92,10 +92,10 @@ def _triples(file: Path) -> pd.DataFrame:
     return table[["subject", "predicate", "object"]].drop_duplicates().query("subject != object")
 
 
-def _cohort(counts: np.ndarray, visits: np.ndarray, codes: np.ndarray, concepts: list[list[str]]) -> Cohort:
+def cohort_from(counts: np.ndarray, visits: np.ndarray, codes: np.ndarray, concepts: list[list[str]]) -> Cohort:
     times = 30.0 * np.arange(counts.sum())
     return replace(
-        cohort_of([], concepts),
+        cohort_of([[[]]], concepts),
         patients=[f"p{number}" for number in range(len(counts))],
         visit_counts=counts,
         visits=[f"v{number}" for number in range(len(times))],

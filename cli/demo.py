@@ -29,7 +29,7 @@ def demo(browser: Annotated[bool, typer.Option(help="End in Neo4j Browser.")] = 
     from ml.experiment import Experiment
 
     runs = []
-    for experiment in (Experiment("har"), Experiment("diffkg", "topn")):
+    for experiment in (Experiment("har"), Experiment("diffkg")):
         say("")
         runs.append(run_experiment(home, experiment, None, cohort.default_name))
         print_report(runs[-1])

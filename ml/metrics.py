@@ -104,6 +104,7 @@ def calibration(scores: np.ndarray, hits: np.ndarray) -> tuple[float, list[dict[
     Only the top ranks count, since the many codes that score nearly zero would hide any error.
     """
     scores, hits = scores[:, :_CALIBRATION_RANKS].ravel(), hits[:, :_CALIBRATION_RANKS].ravel()
+    scores, hits = scores[np.isfinite(scores)], hits[np.isfinite(scores)]  # a ranking can run out of codes
     bins = np.minimum(scores * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(np.int64)
     sizes, expected, found = (np.bincount(bins, weights) for weights in (None, scores, hits))
     rows = [

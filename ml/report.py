@@ -8,12 +8,14 @@ import numpy as np
 
 from ml.evaluation import Outcomes, outcomes, prescription_ratios
 from ml.metrics import calibration, hits_of, values_of
+from ml.models.har import Har, faithfulness
 from ml.models.model import Model
 from ml.prescribing import Caution
-from ml.tasks import Fold, VisitTask
+from ml.tasks import Fold
 from ml.trainer import Epoch, best_of
 
 _FEW_CASES = 100
+_PROBED_PATIENTS = 1_000
 _LIMITS = (math.inf, 1, 0.75, 0.5, 0.25, 0)
 UNCHECKED = "Nothing was checked for interactions: no data on these drugs was loaded when this run was trained."
 
@@ -23,7 +25,7 @@ def measure(model: Model, baseline: Model, epochs: list[Epoch], caution: Caution
     truth = task.truth(Fold.TEST)[test.rankings.cases]
     counted = np.diff(truth.indptr) > 0
     ranked, truth = test.rankings.codes[counted], truth[counted]
-    notes = list(task.cohort.notes)
+    notes = [*task.cohort.notes, *model.notes]
     report: dict[str, Any] = {
         "test": test.values(),
         **{f"test_{part}": test.values(part) for part in test.ratios if part != "all"},
@@ -39,7 +41,9 @@ def measure(model: Model, baseline: Model, epochs: list[Epoch], caution: Caution
         "epochs": [asdict(epoch) for epoch in epochs],
         "notes": notes,
     }
-    if isinstance(task, VisitTask):
+    if isinstance(model, Har) and (moves := faithfulness(model, task.patients(Fold.TEST)[:_PROBED_PATIENTS])):
+        report["faithfulness"] = moves
+    if model.gives_probabilities:
         error, report["calibration"] = calibration(test.rankings.scores[counted], hits_of(ranked, truth))
         report["test"]["calibration_error"] = error
     if caution and task.severities.nnz:

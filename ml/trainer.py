@@ -46,7 +46,12 @@ def choose_device(name: str | None) -> torch.device:
 
 def fit(model: Model, progress: Progress = silent) -> list[Epoch]:
     """Train until validation stops improving, and leave the model as it was at its best epoch."""
-    settings, watched = model.settings, model.task.watched
+    settings, watched = model.settings, model.watched
+
+    def validation() -> float:
+        return ranking_metrics(*rankings_and_truth(model, Fold.VALIDATION))[watched]
+
+    model.solve(validation)
     if not list(model.parameters()):
         return []
     optimiser, average = _optimiser(model), Average(model.parameters() if settings.averaging else ())
@@ -66,8 +71,7 @@ def fit(model: Model, progress: Progress = silent) -> list[Epoch]:
         if not math.isfinite(mean_loss):
             raise RunError(f"Training diverged in epoch {number}, so no run was saved. Try another --seed.")
         with average.in_place():
-            score = ranking_metrics(*rankings_and_truth(model, Fold.VALIDATION))[watched]
-            epochs.append(Epoch(number, mean_loss, score, time.perf_counter() - start))
+            epochs.append(Epoch(number, mean_loss, validation(), time.perf_counter() - start))
             if best_of(epochs).number == number:
                 best_weights = copy.deepcopy(model.state_dict())
         if number - best_of(epochs).number >= settings.patience:
@@ -79,7 +83,9 @@ def fit(model: Model, progress: Progress = silent) -> list[Epoch]:
 def _optimiser(model: Model) -> LazyAdam:
     matrices, vectors = ([p for p in model.parameters() if (p.dim() > 1) == wanted] for wanted in (True, False))
     groups = [{"params": matrices, "weight_decay": model.settings.decay}, {"params": vectors}]
-    return LazyAdam(groups, model.settings.learning_rate, fused=True, decoupled_weight_decay=True)
+    return LazyAdam(
+        groups, model.settings.learning_rate, eps=model.settings.epsilon, fused=True, decoupled_weight_decay=True
+    )
 
 
 def best_of(epochs: list[Epoch]) -> Epoch:

@@ -1,5 +1,6 @@
 """The models, by the names that `kg train` takes."""
 
+from ml.models.diffkg.medication import MedicationDiffKg
 from ml.models.encoders import ENCODERS
 from ml.models.frequency import Frequency
 from ml.models.history import History
@@ -18,6 +19,7 @@ def register(name: str, kind: type[Model]) -> None:
     MODELS.setdefault(name, {}).update(dict.fromkeys(kind.tasks, kind))
 
 
+register("diffkg", MedicationDiffKg)
 for _family in (ENCODERS, BARE_MODELS, RECOMMENDERS, BASELINES):
     for _name, _kind in _family.items():
         register(_name, _kind)

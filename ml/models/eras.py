@@ -27,10 +27,14 @@ class Eras(nn.Module):
         self.vectors = nn.Parameter(torch.zeros(_KNOTS, size))
 
     def forward(self, times: np.ndarray) -> Tensor:
+        return on_device(self.shares(times), self.vectors) @ self.vectors
+
+    def shares(self, times: np.ndarray) -> np.ndarray:
+        """times x knots: how much of each vector a time gets."""
         knots, firsts = np.unique(self.knots.numpy(force=True), return_index=True)
         places = np.interp(times, knots, np.arange(len(knots)))
         weights = np.maximum(1 - np.abs(places[:, None] - np.arange(len(knots))), 0)
         is_known = np.abs(times - times.clip(knots[0], knots[-1])) <= np.ptp(knots)
         if self.training:
             is_known &= torch.rand(len(times)).numpy() >= _HIDDEN_SHARE
-        return on_device(weights * is_known[:, None], self.vectors) @ self.vectors[firsts]
+        return np.asarray(weights * is_known[:, None] @ np.eye(_KNOTS)[firsts])

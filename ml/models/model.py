@@ -1,7 +1,7 @@
 """What the trainer asks of a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 
@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from ml.arrays import Indices, chunks
 from ml.knowledge import Knowledge, Reach
 from ml.ranges import Count, Positive, Weight
-from ml.tasks import Task
+from ml.tasks import Task, VisitTask
 
 T = TypeVar("T")
 
@@ -34,6 +34,8 @@ class Settings:
     """AdamW's, of every matrix."""
     averaging: bool = added(False, formerly=False)
     """Validate and keep a running average of the weights."""
+    epsilon: Positive = added(1e-8, formerly=1e-8)
+    """Adam's. A large one keeps a code that is seldom seen from taking full steps."""
 
     @property
     def reach(self) -> Reach | None:
@@ -67,8 +69,25 @@ class Model(nn.Module, ABC):
         return True
 
     @property
+    def gives_probabilities(self) -> bool:
+        return isinstance(self.task, VisitTask)
+
+    @property
+    def watched(self) -> str:
+        """The validation metric that picks the best epoch."""
+        return self.task.watched
+
+    @property
     def edges_used(self) -> int:
         return int(self.knowledge.graph.num_edges)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the run's report should say of it."""
+        return []
+
+    def solve(self, validation: Callable[[], float]) -> None:
+        """Fit what has a closed form, once before any epoch. `validation` gives the watched metric as things stand."""
 
     def losses(self) -> Iterator[Tensor]:
         """One epoch. The trainer takes an optimiser step after each loss, before it asks for the next."""

@@ -40,21 +40,25 @@ class Repeats(NamedTuple):
         features = since == 0, 1 / (1 + since), 1 / before, count / visits, np.log(count), np.log(visits)
         return cls(cases, codes[last], np.stack(features, axis=1))
 
+    @property
+    def shares(self) -> np.ndarray:
+        return self.features[:, 3]
 
-class RepeatHead(nn.Module):
-    """logit = w_code . state + b_code + gate(state, code, its counts and recency), the last for known codes only."""
+    def only(self, is_wanted: np.ndarray) -> Self:
+        return type(self)(*(part[is_wanted] for part in self))
 
-    def __init__(self, size: int, base_rates: np.ndarray) -> None:
+
+class RepeatGate(nn.Module):
+    """Shifts and shrinks the logit of each code that the patient has had, by the state, the code and its history."""
+
+    def __init__(self, size: int, codes: int) -> None:
         super().__init__()
-        self.fresh = nn.Linear(size, len(base_rates))
-        self.fresh.bias.data = torch.logit(on_device(base_rates, self.fresh.bias))
-        self.codes = nn.Parameter(torch.zeros(len(base_rates), GATE_SIZE))
+        self.codes = nn.Parameter(torch.zeros(codes, GATE_SIZE))
         self.state, self.features = nn.Linear(size, GATE_SIZE), nn.Linear(FEATURES, GATE_SIZE)
         self.gate = nn.Linear(GATE_SIZE, 2)
 
-    def forward(self, states: Tensor, repeats: Repeats) -> Tensor:
-        """From cases x size to cases x codes."""
-        logits: Tensor = self.fresh(states)
+    def forward(self, logits: Tensor, states: Tensor, repeats: Repeats) -> Tensor:
+        """`logits` is cases x codes, and `states` cases x size."""
         cases, codes, features = (on_device(part, states) for part in repeats)
         hidden = self.state(states).index_select(0, cases) + self.codes.index_select(0, codes) + self.features(features)
         lift, keep = self.gate(hidden.relu()).unbind(dim=1)

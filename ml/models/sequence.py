@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 import torch
@@ -12,12 +13,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
-from ml.arrays import Indices, chunks, offsets, owners, spans
+from ml.arrays import Indices, chunks, offsets, spans
 from ml.knowledge import Knowledge
 from ml.models.backbones import BACKBONES, Memory
-from ml.models.model import Model, Settings, shuffled_batches
+from ml.models.history_head import EMBEDDING_SCALE, Charts, HistoryHead, Question
+from ml.models.model import Model, Settings, added, shuffled_batches
 from ml.models.sparse import on_device, weighted_sums
-from ml.ranges import Count, Share
+from ml.ranges import Count, Positive, Share, Weight
 from ml.tasks import Diagnosis, Fold
 
 Encoder = Callable[[slice, Tensor | None], Tensor]
@@ -26,22 +28,40 @@ Encoder = Callable[[slice, Tensor | None], Tensor]
 _MOST_REREAD = 20_000
 """Some backbones reread the history at each visit. Past so many patients x visits squared, that work is not kept for
 the gradient but done again."""
+_FEWEST_BATCHES, _SMALLEST_BATCH = 25, 16
+"""A small cohort gets smaller batches, since weight decay and averaging count in steps."""
+_HIDDEN_SHARE = 1 / 3
 
 
 @dataclass(frozen=True, kw_only=True)
 class SequenceSettings(Settings):
-    sorted_batches: Count = 8
+    epochs: Count = 30
+    patience: Count = 3
+    batch: Count = 384
+    """Patients, at most."""
+    learning_rate: Positive = 0.01
+    decay: Weight = added(0.15, formerly=0.0)
+    averaging: bool = added(True, formerly=False)
+    epsilon: Positive = added(1e-3, formerly=1e-8)
+    sorted_batches: Count = 1
     """So many batches at a time trade patients to even out their histories, since the longest sets a batch's cost."""
     backbone: str = "lstm"
-    size: Count = 128
-    dropout: Share = 0.3
+    size: Count = 64
+    dropout: Share = 0.4
+    head: Literal["history", "linear"] = added("history", formerly="linear")
+    """Ours, or the paper's linear layer on the state."""
     softmax: bool = False
     """The paper's output: a softmax over the codes, where we give each code a probability of its own."""
+    backwards: bool = added(True, formerly=False)
+    """With our head, also learn to tell each visit from those after it."""
+    hidden_weight: Weight = added(1.0, formerly=0.0)
+    """With our head, the weight of learning to tell some of a visit's diagnoses from the rest of that visit."""
 
 
 PAPER = SequenceSettings(
-    batch=16, sorted_batches=1, learning_rate=0.0005, size=64, dropout=0.5, softmax=True, patience=10
-)
+    epochs=100, patience=10, batch=16, learning_rate=0.0005, decay=0.0, averaging=False, epsilon=1e-8, dropout=0.5,
+    head="linear", softmax=True, backwards=False, hidden_weight=0.0,
+)  # fmt: skip
 
 
 class SequenceModel(Model):
@@ -49,28 +69,36 @@ class SequenceModel(Model):
 
     tasks = ("diagnosis",)
     presets = {"default": SequenceSettings(), "paper": PAPER}
+    task: Diagnosis
     settings: SequenceSettings
     mean_gap: Tensor
 
     def __init__(self, task: Diagnosis, knowledge: Knowledge, settings: SequenceSettings) -> None:
         super().__init__(task, knowledge, settings)
-        self.inputs = task.diagnoses[:, task.vocabulary]
-        self.targets = task.labels[:, task.vocabulary]
+        self.inputs, self._records = task.diagnoses[:, task.vocabulary], task.cohort.records[:, task.readable]
         self.codes = nn.Parameter(self.initial_embeddings(len(task.vocabulary)))
         self.backbone = BACKBONES[settings.backbone](settings.size)
         gaps = task.cohort.gaps[task.cases(task.patients(Fold.TRAIN))]
         mean_gap = float(gaps[gaps > 0].mean()) if gaps.any() else 1.0
         self.register_buffer("mean_gap", torch.tensor(mean_gap), persistent=self.backbone.reads_time)
         self.dropout = nn.Dropout(settings.dropout)
-        self.output = nn.Linear(settings.size, len(task.vocabulary))
-        if not settings.softmax:
-            # Starting from each code's base rate saves the first epochs.
-            labelled = self.targets[task.cases(task.patients(Fold.TRAIN))]
-            rates = (labelled.sum(axis=0) + 0.5) / (np.count_nonzero(np.diff(labelled.indptr)) + 1)
-            self.output.bias.data = torch.logit(on_device(rates, self.codes))
+        self._is_ours = settings.head == "history"
+        self.output = HistoryHead(task, settings.size, settings.dropout) if self._is_ours else self._linear_head()
+
+    def _linear_head(self) -> nn.Module:
+        head = nn.Linear(self.settings.size, len(self.codes))
+        if not self.settings.softmax:  # starting from each code's base rate saves the first epochs
+            head.bias.data = torch.logit(on_device(self.task.base_rates, self.codes))
+        return head
+
+    @property
+    def watched(self) -> str:
+        """Late in training, precision@10 moves less from epoch to epoch than its own noise."""
+        return "ndcg@30" if self._is_ours else super().watched
 
     def initial_embeddings(self, count: int) -> Tensor:
-        return torch.empty(count, self.settings.size).uniform_(-1, 1)
+        empty = torch.empty(count, self.settings.size)
+        return empty.normal_(std=EMBEDDING_SCALE) if self.settings.head == "history" else empty.uniform_(-1, 1)
 
     def encoder(self, visits: sparse.csr_array) -> Encoder:
         """Do the work that a batch of visits (x the vocabulary) can share."""
@@ -79,47 +107,93 @@ class SequenceModel(Model):
 
     def states(self, patients: Indices, lengths: Indices) -> Tensor:
         """The state after each of the first `lengths` visits, patient by patient."""
+        return self._follow(spans(self.task.cohort.first_visits[patients], lengths), lengths)[1]
+
+    def _follow(self, visits: Indices, lengths: Indices) -> tuple[Tensor, Tensor]:
+        """Each visit's vector and the state after it, along histories of these lengths."""
         step = spans(np.zeros_like(lengths), lengths)
         # Step by step, longest history first: the patients who go on are always the first rows.
         order = np.lexsort([-np.repeat(lengths, lengths), step])
-        visits = spans(self.task.cohort.first_visits[patients], lengths)[order]
-        encode = self.encoder(self.inputs[visits])
-        gaps = on_device(self.task.cohort.gaps[visits, None], self.codes) / self.mean_gap
+        encode = self.encoder(self.inputs[visits[order]])
+        gaps = np.abs(np.diff(self.task.cohort.times[visits], prepend=0.0)) * (step > 0)
+        scaled_gaps = on_device(gaps[order, None], self.codes) / self.mean_gap
+        vectors: list[Tensor] = []
         states: list[Tensor] = []
         memory: Memory = ()
         for start, stop in pairwise(offsets(np.bincount(step))):
             rows, count = slice(start, stop), stop - start
-            vectors = self.dropout(encode(rows, states[-1][:count] if states else None))
+            vectors.append(encode(rows, states[-1][:count] if states else None))
             is_large = torch.is_grad_enabled() and count * len(states) ** 2 > _MOST_REREAD
             advance = partial(checkpoint, self.backbone, use_reentrant=False) if is_large else self.backbone
-            state, memory = advance(vectors, gaps[rows], tuple(part[:count] for part in memory))
+            state, memory = advance(self.dropout(vectors[-1]), scaled_gaps[rows], tuple(m[:count] for m in memory))
             states.append(state)
-        return torch.cat(states).index_select(0, on_device(np.argsort(order), self.codes))
+        back = on_device(np.argsort(order), self.codes)
+        return torch.cat(vectors).index_select(0, back), torch.cat(states).index_select(0, back)
 
-    def loss(self, patients: Indices) -> Tensor:
-        """Equation 10, averaged over patients. A next visit with no code to predict teaches nothing, and is skipped."""
-        counts = self.task.cohort.visit_counts[patients]
-        logits = self.output(self.dropout(self.states(patients, counts - 1)))
-        targets = self.targets[spans(self.task.cohort.first_visits[patients], counts - 1)]
-        weights = on_device((np.diff(targets.indptr) > 0) / counts[owners(counts - 1)] / len(patients), logits)
-        truth = on_device(targets.toarray(), logits)
+    def logits(self, visits: Indices, lengths: Indices, question: Question = Question.NEXT) -> Tensor:
+        """visits x the vocabulary, along histories of these lengths."""
+        vectors, states = self._follow(visits, lengths)
+        charts = Charts(self._records[visits], self.task.cohort.times[visits], lengths, question)
+        found: Tensor = self.output(*(charts, self.codes, vectors, states) if self._is_ours else [self.dropout(states)])
+        return found
+
+    def loss(self, patients: Indices, question: Question = Question.NEXT) -> Tensor:
+        """Equation 10. It weighs patients alike, and our head weighs visits alike, as the metrics do.
+
+        A next visit with no code to predict teaches nothing, and is skipped.
+        """
+        cohort, way = self.task.cohort, -1 if question == Question.PREVIOUS else 1
+        counts = cohort.visit_counts[patients]
+        visits = spans(cohort.first_visits[patients] + (way < 0), counts - 1)[::way]
+        lengths, targets = counts[::way] - 1, self.inputs[visits + way]
+        logits = self.logits(visits, lengths, question)
+        truth, has_truth = on_device(targets.toarray(), logits), np.diff(targets.indptr) > 0
         if self.settings.softmax:
             errors = functional.binary_cross_entropy(logits.softmax(dim=1), truth, reduction="none")
         else:
             errors = functional.binary_cross_entropy_with_logits(logits, truth, reduction="none")
-        return errors.sum(dim=1) @ weights
+        divisors = len(visits) if self._is_ours else len(patients) * np.repeat(lengths + 1, lengths)
+        return errors.sum(dim=1) @ on_device(has_truth / divisors, logits)
+
+    def hidden_loss(self, visits: Indices) -> Tensor:
+        """Of telling some of each visit's diagnoses from its other codes. Patients seen once can teach this too."""
+        records, size = self._records[visits], len(self.codes)
+        shown = records.copy()
+        shown.data[(torch.rand(shown.nnz).numpy() < _HIDDEN_SHARE) & (shown.indices < size)] = 0
+        shown.eliminate_zeros()
+        vectors = weighted_sums(shown[:, :size], self.codes)
+        charts = Charts(shown, self.task.cohort.times[visits], np.ones_like(visits), Question.HIDDEN)
+        logits = self.output(charts, self.codes, vectors, torch.zeros_like(vectors))
+        truth, given = (on_device(part[:, :size].toarray(), logits) for part in (records, shown))
+        return functional.binary_cross_entropy_with_logits(logits, truth, 1 - given, reduction="sum") / len(visits)
 
     def losses(self) -> Iterator[Tensor]:
-        patients, size = self.task.patients(Fold.TRAIN), self.settings.batch
+        task, settings = self.task, self.settings
+        if not self._is_ours:
+            yield from map(self.loss, self._batches(settings.batch))
+            return
+        size = min(settings.batch, max(len(task.patients(Fold.TRAIN)) // _FEWEST_BATCHES, _SMALLEST_BATCH))
+        questions = [Question.PREVIOUS, Question.NEXT] if settings.backwards else [Question.NEXT]
+        visits = task.cohort.visits_of(np.flatnonzero(task.folds == Fold.TRAIN))
+        visits = visits[np.diff(self.inputs.indptr)[visits] > 0]
+        for batches in zip(*(self._batches(size) for _ in questions), strict=True):
+            for patients, question in zip(batches, questions, strict=True):
+                loss = self.loss(patients, question)
+                if weight := settings.hidden_weight:
+                    loss = loss + weight * self.hidden_loss(visits[torch.randint(len(visits), (size,)).numpy()])
+                yield loss
+
+    def _batches(self, size: int) -> Iterator[Indices]:
+        patients = self.task.patients(Fold.TRAIN)
         for pool in shuffled_batches(len(patients), size * self.settings.sorted_batches):
             ordered = patients[pool][np.argsort(self.task.cohort.visit_counts[patients[pool]], kind="stable")]
             batches = chunks(ordered, size)
-            for turn in torch.randperm(len(batches)).tolist():
-                yield self.loss(batches[turn])
+            yield from (batches[turn] for turn in torch.randperm(len(batches)).tolist())
 
     def scores(self, batches: list[Indices]) -> Iterator[Tensor]:
+        cohort = self.task.cohort
         for patients in batches:
-            logits = self.output(self.states(patients, self.task.cohort.visit_counts[patients]))
+            logits = self.logits(cohort.visits_of(patients), cohort.visit_counts[patients])
             yield logits.softmax(dim=1) if self.settings.softmax else logits.sigmoid()
 
 

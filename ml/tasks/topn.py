@@ -50,6 +50,11 @@ class TopN(Task):
     def training_baskets(self) -> sparse.csr_array:
         return self._by_fold[Fold.TRAIN]
 
+    @cached_property
+    def known(self) -> sparse.csr_array:
+        """patients x readable codes: all that a model may read of a patient's codes."""
+        return self.training_baskets[:, self.readable].sorted_indices()
+
     def patients(self, fold: Fold) -> Indices:
         return np.flatnonzero(np.diff(self.truth(fold).indptr))
 

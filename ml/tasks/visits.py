@@ -33,6 +33,7 @@ class VisitTask(Task):
         if design.training_patients is not None:
             drawn = np.random.default_rng(SPLIT_SEED).permutation(task.patients(Fold.TRAIN))
             task.folds[drawn[design.training_patients :]] = Fold.UNUSED
+            task.folds[others[task.folds[others] == Fold.TRAIN]] = Fold.UNUSED  # a model may learn from these too
         seen = np.unique(task.training_baskets.indices).astype(np.int64)
         is_label = cohort.codes["kind"].to_numpy()[seen] == cls.label_kind
         return replace(task, vocabulary=seen[is_label], context=seen[~is_label])

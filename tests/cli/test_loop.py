@@ -26,6 +26,7 @@ def test_hars_predictions_in_the_graph_give_the_metrics_that_it_reports(kg):
     trained = kg.json("train", "har", "--run", "first", "--epochs", 3)
     assert kg.json("evaluate", "first") == trained
     assert f"{trained['test']['ndcg@30']:.4f}" in kg("evaluate", "first")
+    assert "when edges are removed" in kg("evaluate", "first")
     kg("writeback", "first")
     [row] = kg.query("""
         MATCH (visit)-[predicted:PREDICTED {run: 'first', split: 'test'}]->(code:Diagnosis), (visit)-[:NEXT]->(next)
@@ -37,7 +38,7 @@ def test_hars_predictions_in_the_graph_give_the_metrics_that_it_reports(kg):
 
 
 def test_every_attended_edge_is_a_real_one_from_a_code_of_its_visit(kg, graph):
-    kg("train", "har", "--run", "r", "--epochs", 1)
+    kg("train", "har", "--run", "r", "--epochs", 1, "--hops", 2)
     written = kg.json("writeback", "r", "--attended", 3)["written"]
     [row] = run(graph, """
         MATCH (code)-[attends:ATTENDS {run: 'r', layer: 2}]->(concept)
@@ -126,7 +127,7 @@ def test_diffkgs_recommendations_and_denoised_edges(kg, graph):
 @pytest.mark.parametrize("model", ["har", "lstm", "diffkg --task topn", "frequency --task topn"])
 def test_a_run_without_knowledge_writes_back_its_rankings_alone(kg, model):
     kg("unload", "generated_graph")
-    kg("train", *model.split(), "--run", "r", "--epochs", 1)
+    kg("train", *model.split(), "--run", "r", "--epochs", 1, *["--set", "code_edges=0"] * ("diffkg" in model))
     written = kg.json("writeback", "r")["written"]
     assert [kind for kind, count in written.items() if count] == ["RECOMMENDED" if "topn" in model else "PREDICTED"]
     assert len(kg.query("patients", run="r", limit=1000)) == 80

@@ -95,7 +95,7 @@ def test_training_stops_after_its_patience_and_keeps_the_best_epoch():
     epochs = fit(model)
     best = best_of(epochs)
     assert len(epochs) == best.number + 3
-    assert ranking_metrics(*rankings_and_truth(model, Fold.VALIDATION))["precision@10"] == best.validation
+    assert ranking_metrics(*rankings_and_truth(model, Fold.VALIDATION))[model.watched] == best.validation
     assert best.validation != epochs[-1].validation
 
 

@@ -55,10 +55,8 @@ def test_training_never_sees_a_hidden_code():
     world = random_world(patients=40)
     task = TopN.split(world.people)
     swapped = replace(task, folds=np.array([Fold.TRAIN, Fold.TEST, Fold.VALIDATION])[task.folds])
-    assert (
-        build("diffkg", world, task=task).interactions != build("diffkg", world, task=swapped).interactions
-    ).nnz == 0
-    assert build("diffkg", world, task=task).interactions.nnz == np.count_nonzero(task.folds == Fold.TRAIN)
+    assert (build("diffkg", world, task=task).baskets != build("diffkg", world, task=swapped).baskets).nnz == 0
+    assert build("diffkg", world, task=task).baskets.nnz == np.count_nonzero(task.folds == Fold.TRAIN)
 
 
 @pytest.mark.parametrize("task", [Diagnosis, TopN])

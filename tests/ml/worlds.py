@@ -81,7 +81,9 @@ def clustered_world(patients=200, clusters=6, size=10):
 
 def build(name, world, preset="default", task=None, **changes):
     """An untrained model over all the world's edges, whatever its reach. DiffKG's task is top-N unless one is given."""
-    task = task or TASKS["topn" if name == "diffkg" else next(iter(MODELS[name]))].split(world.people)
+    task = task or TASKS["topn" if "topn" in MODELS[name] and name != "frequency" else next(iter(MODELS[name]))].split(
+        world.people
+    )
     kind = MODELS[name][task.name]
     settings = replace(kind.presets[preset], **changes)
     linked = task.readable if settings.reach and settings.reach.with_context else task.vocabulary

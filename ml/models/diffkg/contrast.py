@@ -22,8 +22,9 @@ def contrast(views: Tensor, temperature: float, anchors: Tensor | None = None, c
     candidates, queries = functional.normalize(candidates), functional.normalize(queries.index_select(0, rows))
     queries = queries / temperature
     crowd = views.new_ones(len(views)) if crowd is None else crowd
-    total: Tensor = _LogPartition.apply(queries, candidates, shares, crowd)
-    return total - shares @ (queries * candidates.index_select(0, rows)).sum(dim=1)
+    own = shares @ (queries * candidates.index_select(0, rows)).sum(dim=1)
+    loss: Tensor = _LogPartition.apply(queries, candidates, shares, crowd) - own
+    return loss
 
 
 class _LogPartition(torch.autograd.Function):

@@ -75,10 +75,15 @@ class ItemGraph:
         return np.flatnonzero(np.diff(self.adjacency.indptr))
 
     def messages(self, triples: Indices) -> Indices:
-        """source, relation and item x edges, by item. Predicate p is relation 2p to its object and 2p + 1 back."""
+        """Those of `both_ways` that reach an item, by item."""
+        edges = self.both_ways(triples)
+        return edges[:, np.argsort(edges[2], kind="stable")[: np.count_nonzero(edges[2] < self.items)]]
+
+    @staticmethod
+    def both_ways(triples: Indices) -> Indices:
+        """source, relation and target x edges. Predicate p is relation 2p to its object and 2p + 1 back."""
         subjects, predicates, objects = triples
-        both_ways = np.hstack([[subjects, 2 * predicates, objects], [objects, 2 * predicates + 1, subjects]])
-        return both_ways[:, np.argsort(both_ways[2], kind="stable")[: np.count_nonzero(both_ways[2] < self.items)]]
+        return np.hstack([[subjects, 2 * predicates, objects], [objects, 2 * predicates + 1, subjects]])
 
     def rebuilt(self, chosen: Indices) -> tuple[np.ndarray, Indices]:
         """Which triples stay, given the entities that each linked item chose, and the triples to add.

@@ -1,21 +1,24 @@
 """DiffKG on the top-N task."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from ml.arrays import Indices
 from ml.knowledge import Knowledge
+from ml.models.bpr import bpr, training_triples
 from ml.models.diffkg.base import DenoisingModel
 from ml.models.diffkg.contrast import contrast
-from ml.models.diffkg.propagation import Propagation
+from ml.models.diffkg.propagation import Links, Propagation
+from ml.models.diffkg.reranker import Reranker
 from ml.models.diffkg.settings import PAPER, DiffKgSettings
 from ml.models.model import shuffled_batches
 from ml.tasks import TopN
+
+_SGL_SHARE, _SGL_WEIGHT = 0.9, 0.1
 
 
 class DiffKg(DenoisingModel):
@@ -25,55 +28,68 @@ class DiffKg(DenoisingModel):
 
     def __init__(self, task: TopN, knowledge: Knowledge, settings: DiffKgSettings) -> None:
         super().__init__(task, knowledge, settings)
-        self.interactions = self.baskets
-        self.propagation = Propagation(self.interactions, settings.size)
+        if self.scores_new_patients:
+            self.reranker = Reranker(task, settings)
+        else:
+            self.links = Links(self.baskets, share=float(settings.collaborative != "mf"))
+            self.propagation = Propagation(self.baskets.shape[0], settings.size)
 
     @property
     def scores_new_patients(self) -> bool:
-        return False
+        return self.settings.collaborative == "reranker"
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.scores_new_patients
 
     def task_losses(self) -> Iterator[Tensor]:
-        triples = self.training_triples()
+        if self.scores_new_patients:
+            for profiles, tables in self.reranker.training_batches():
+                embeddings = self.code_embeddings()
+                yield self.reranker.loss(profiles, tables, embeddings) + self.code_contrast(embeddings)
+            return
+        triples, views = training_triples(self.baskets), 2 * (self.settings.collaborative == "sgl")
+        thinned = [Links(self.baskets, _SGL_SHARE).to(self.propagation.patients) for _ in range(views)]
         for batch in shuffled_batches(triples.shape[1], self.settings.batch):
-            yield self.recommendation_loss(triples[:, batch], self.drawn_denoised, self.drawn_original)
+            yield self.recommendation_loss(triples[:, batch], self.drawn_denoised, self.drawn_original, thinned)
 
     def scores(self, batches: list[Indices]) -> Iterator[Tensor]:
-        items, halfway = self.propagation(self.code_embeddings()[:, None])
+        if self.scores_new_patients:
+            return self.reranker.probabilities(batches, self.code_embeddings())
+        items, halfway = self.propagation(self.links, self.code_embeddings()[:, None])
         items = items[: len(self.task.vocabulary), 0]
-        return (self.propagation.of_patients(patients, halfway)[:, 0] @ items.T for patients in batches)
+        return (self.propagation.of_patients(self.links, patients, halfway)[:, 0] @ items.T for patients in batches)
 
     def basket_embeddings(self) -> Tensor:
-        return self.propagation.patients.detach()
+        return super().basket_embeddings() if self.scores_new_patients else self.propagation.patients.detach()
 
-    def training_triples(self) -> Indices:
-        """patient, item and an item that the patient lacks x training pairs"""
-        patients, items = self.interactions.nonzero()
-        has_choice = np.diff(self.interactions.indptr)[patients] < self.graph.items
-        triples = np.stack([patients, items, items])[:, has_choice].astype(np.int64)
-        redraw = np.arange(triples.shape[1])
-        while len(redraw):
-            triples[2, redraw] = torch.randint(self.graph.items, (len(redraw),)).numpy()
-            redraw = redraw[self.interactions[triples[0, redraw], triples[2, redraw]] > 0]
-        return triples
+    def recommendation_loss(
+        self, triples: Indices, denoised: Tensor, original: Tensor, thinned: Sequence[Links] = ()
+    ) -> Tensor:
+        """BPR on the denoised graph's view + lambda_1 contrast with the original's + lambda_2 |weights|^2.
 
-    def recommendation_loss(self, triples: Indices, denoised: Tensor, original: Tensor) -> Tensor:
-        """BPR on the denoised graph's view + lambda_1 contrast with the original's + lambda_2 |weights|^2."""
-        settings, (patients, positives, negatives) = self.settings, triples
-        items, halfway = self.propagation(torch.stack([self.aggregation(denoised), self.aggregation(original)], dim=1))
-        if settings.contrast_pool is None:
-            everyone = self.propagation.of_patients(np.arange(self.interactions.shape[0]), halfway)
-            people = everyone.index_select(0, self._tensor(patients))
-            contrast = self._contrast(everyone, patients) + self._contrast(items, positives)
-        else:
-            people = self.propagation.of_patients(patients, halfway[:, :1])
-            some_patients, some_items = (pd.unique(side)[: settings.contrast_pool] for side in (patients, positives))
-            contrast = self._contrast(self.propagation.of_patients(some_patients, halfway))
-            contrast = contrast + self._contrast(items.index_select(0, self._tensor(some_items)))
-        liked, other = (items[:, 0].index_select(0, self._tensor(side)) for side in (positives, negatives))
-        bpr = -functional.logsigmoid((people[:, 0] * (liked - other)).sum(dim=1)).mean()
+        SGL adds a contrast between the views through two `thinned` sets of interactions.
+        """
+        settings, patients = self.settings, triples[0]
+        views = torch.stack([self.aggregation(denoised), self.aggregation(original)], dim=1)
+        items, halfway = self.propagation(self.links, views)
+        loss = bpr(self.propagation.of_patients(self.links, patients, halfway[:, :1])[:, 0], items[:, 0], triples)
+        if settings.contrast_weight:
+            loss = loss + settings.contrast_weight * self._contrast([(self.links, items, halfway)], triples)
+        if thinned:
+            spread = [(links, *self.propagation.forward(links, views[:, :1])) for links in thinned]
+            loss = loss + _SGL_WEIGHT * self._contrast(spread, triples)
         weights = [*self.aggregation.parameters(), *self.propagation.parameters()]
-        decay = sum(weight.flatten() @ weight.flatten() for weight in weights)
-        return bpr + settings.contrast_weight * contrast + settings.weight_decay * decay
+        return loss + settings.weight_decay * sum(weight.flatten() @ weight.flatten() for weight in weights)
 
-    def _contrast(self, views: Tensor, anchors: Indices | None = None) -> Tensor:
-        return contrast(views, self.settings.temperature, None if anchors is None else self._tensor(anchors))
+    def _contrast(self, spread: list[tuple[Links, Tensor, Tensor]], triples: Indices) -> Tensor:
+        """Of patients and of items, between the two views that these propagations hold among them."""
+        pool, temperature = self.settings.contrast_pool, self.settings.temperature
+        patients = np.arange(self.baskets.shape[0]) if pool is None else pd.unique(triples[0])[:pool]
+        people = torch.cat([self.propagation.of_patients(links, patients, halfway) for links, _, halfway in spread], 1)
+        items = torch.cat([items for _, items, _ in spread], dim=1)
+        if pool is None:
+            of_people, of_items = (self._tensor(side) for side in triples[:2])
+            return contrast(people, temperature, of_people) + contrast(items, temperature, of_items)
+        some_items = items.index_select(0, self._tensor(pd.unique(triples[1])[:pool]))
+        return contrast(people, temperature) + contrast(some_items, temperature)

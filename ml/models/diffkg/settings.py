@@ -8,7 +8,7 @@ from annotated_types import Ge, Interval
 from ml.errors import RunError
 from ml.knowledge import Reach
 from ml.models.model import Settings, added
-from ml.ranges import Count, Share, Weight
+from ml.ranges import Count, Positive, Share, Weight
 
 Schedule = Literal["linear", "cosine", "exponential"]
 Variance = Annotated[float, Interval(gt=0, lt=1)]
@@ -63,14 +63,28 @@ class GraphSettings(ItemGraphSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class DiffKgSettings(GraphSettings):
-    epochs: Count = 50
-    patience: Count = 3
-    batch: Count = 8192
+    collaborative: Literal["reranker", "mf", "lightgcn", "sgl"] = added("reranker", formerly="lightgcn")
+    """What learns from the patients. All but the reranker learn an embedding for each, by BPR."""
+    epochs: Count = 12
+    patience: Count = 2
+    batch: Count = 2048
     """Pairs of a patient and one of their codes."""
+    learning_rate: Positive = 0.008
+    decay: Weight = added(0.05, formerly=0.0)
+    averaging: bool = added(True, formerly=False)
+    code_edges: Annotated[int, Ge(0)] = added(8, formerly=0)
     weight_decay: Weight = 1e-6
+    """lambda_2, beside BPR."""
+    candidates: Count = added(64, formerly=64)
+    """The reranker looks closely at so many codes a patient."""
+    paired_codes: Count = added(2048, formerly=2048)
+    """The reranker keeps statistics on each pair of so many codes, the commonest. Only these can be candidates."""
 
 
 PAPER = DiffKgSettings(
+    collaborative="lightgcn",
+    decay=0.0,
+    averaging=False,
     epochs=50,
     patience=10,
     batch=1024,

@@ -133,4 +133,5 @@ def _dots(vectors: Tensor, rows: Tensor, starts: Tensor, indices: Tensor) -> Ten
         entries = torch.sparse_csr_tensor(
             starts, indices, rows.new_zeros(len(indices)), shape, device=rows.device, check_invariants=False
         )
-    return torch.sparse.sampled_addmm(entries, vectors, rows.T).values()
+    products: Tensor = torch.sparse.sampled_addmm(entries, vectors, rows.T)
+    return products.values()

@@ -70,7 +70,7 @@ class Har(GraphModel):
 
         def mean_over_heads(ablation: Ablation) -> np.ndarray:
             weights = batch.last.weights(inputs, states, hop, ablation)
-            return weights.numpy(force=True)[places, slabs] / self.settings.heads
+            return np.asarray(weights.numpy(force=True)[places, slabs] / self.settings.heads)
 
         weight = mean_over_heads(self.settings.ablation)
         node_weight = (

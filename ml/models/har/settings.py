@@ -12,6 +12,7 @@ Ablation = Literal["none", "relation-only", "node-only", "no-state"]
 
 @dataclass(frozen=True, kw_only=True)
 class HarSettings(LayeredSettings):
+    hops: Count = 1
     heads: Count = 4
     sharpness: Positive = 0.03
     """Scales w_r and w_n. At 1, with our size and learning rate, attention soon freezes on arbitrary edges."""

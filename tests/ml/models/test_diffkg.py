@@ -7,13 +7,15 @@ from torch.nn import functional
 from torch.testing import assert_close
 
 from ml.knowledge import Knowledge
+from ml.models.bpr import training_triples
 from ml.models.diffkg.diffusion import Diffusion, noise_levels
 from ml.models.diffkg.item_graph import ItemGraph
 from tests.ml.worlds import build, clustered_world, gradients, random_world
 
 
 def diffkg(seed=0, preset="default", **changes):
-    model = build("diffkg", random_world(seed, patients=40), preset, size=8, denoiser_size=16, **{"top_k": 2} | changes)
+    changes = {"top_k": 2, "collaborative": "lightgcn", "code_edges": 0} | changes
+    model = build("diffkg", random_world(seed, patients=40), preset, size=8, denoiser_size=16, **changes)
     model.double().eval().rebuild()
     return model
 
@@ -31,7 +33,7 @@ def plain_embeddings(model, messages):
         joined = torch.cat([neighbours, own.expand_as(neighbours)], dim=1)
         weights = functional.leaky_relu((part.relations[relations] * (joined @ part.pair_map.T)).sum(dim=1), 0.2)
         items.append(functional.normalize(own + weights.softmax(dim=0) @ neighbours, dim=0) + own / 2)
-    had = torch.as_tensor(model.interactions.toarray()).double()
+    had = torch.as_tensor(model.baskets.toarray()).double()
     spread = had / (had.sum(dim=1, keepdim=True) * had.sum(dim=0)).clamp(min=1).sqrt()
     layers = [(model.propagation.patients, torch.stack(items))]
     for _ in range(2):
@@ -42,7 +44,7 @@ def plain_embeddings(model, messages):
 @given(st.integers(0, 1000))
 def test_the_paper_presets_loss_and_gradients_equal_the_slides_formulas(seed):
     model = diffkg(seed, "paper", weight_decay=1e-3)
-    triples, denoised, original = model.training_triples(), model.denoised_messages(), original_messages(model)
+    triples, denoised, original = training_triples(model.baskets), model.denoised_messages(), original_messages(model)
     patients, positives, negatives = triples
     (people, items), (people_before, items_before) = (
         plain_embeddings(model, denoised),
@@ -93,7 +95,7 @@ def test_the_denoising_loss_joins_elbo_and_ckgc_and_trains_only_the_denoiser():
     loss = model.denoising_loss(items, model.items_through_patients())
     torch.manual_seed(1)
     elbo, estimates = model.diffusion.elbo(torch.as_tensor(model.graph.adjacency[items].toarray()).double())
-    had = torch.as_tensor(model.interactions.toarray()).double()
+    had = torch.as_tensor(model.baskets.toarray()).double()
     through_patients = (had @ estimates[:, : model.graph.items].T).T @ model.propagation.patients
     assert_close(loss, 0.7 * elbo + 0.3 * (through_patients - model.aggregation.entities[items]).square().mean())
     assert all(gradient.any() == name.startswith("diffusion") for name, gradient in gradients(model, loss).items())
@@ -175,6 +177,6 @@ def test_by_default_training_teaches_the_denoiser_the_real_edges():
 
 def test_a_negative_is_never_one_of_the_patients_codes():
     model = diffkg()
-    patients, positives, negatives = model.training_triples()
-    assert model.interactions[patients, positives].all()
-    assert not model.interactions[patients, negatives].any()
+    patients, positives, negatives = training_triples(model.baskets)
+    assert model.baskets[patients, positives].all()
+    assert not model.baskets[patients, negatives].any()

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from ml.models.repeats import RepeatHead, Repeats
+from ml.models.repeats import RepeatGate, Repeats
 
 histories = st.lists(st.lists(st.sets(st.integers(0, 4)), max_size=6), min_size=1, max_size=4)
 
@@ -33,6 +33,6 @@ def test_features_equal_those_counted_one_case_at_a_time(patients):
 
 def test_the_gate_moves_only_codes_that_the_patient_has_had():
     torch.manual_seed(0)
-    head, states = RepeatHead(4, np.full(5, 0.1)), torch.randn(3, 4)
-    moved = head(states, repeats_of([[{0}, {2}], [{4}]])) != head.fresh(states)
+    logits = torch.randn(3, 5)
+    moved = RepeatGate(4, 5)(logits, torch.randn(3, 4), repeats_of([[{0}, {2}], [{4}]])) != logits
     assert moved.nonzero().tolist() == [[0, 0], [1, 0], [1, 2], [2, 4]]

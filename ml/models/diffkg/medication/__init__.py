@@ -1,0 +1,5 @@
+"""DiffKG on the medication task."""
+
+from ml.models.diffkg.medication.model import MedicationDiffKg
+
+__all__ = ["MedicationDiffKg"]

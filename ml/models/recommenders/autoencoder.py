@@ -1,0 +1,43 @@
+"""What MultiVAE, CDAE and DiffRec share: they rebuild a patient's row of codes, and read no graph."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from torch import Tensor
+from torch.nn import functional
+
+from ml.arrays import Indices
+from ml.models.model import Model, Settings, shuffled_batches
+from ml.models.sparse import on_device
+from ml.ranges import Count
+from ml.tasks import TopN
+
+
+@dataclass(frozen=True, kw_only=True)
+class AutoencoderSettings(Settings):
+    patience: Count = 3
+    batch: Count = 500
+    size: Count = 200
+
+
+class Autoencoder(Model):
+    tasks = ("topn",)
+    task: TopN
+
+    def losses(self) -> Iterator[Tensor]:
+        patients = np.flatnonzero(np.diff(self.task.known.indptr))
+        return (self.loss(patients[batch]) for batch in shuffled_batches(len(patients), self.settings.batch))
+
+    @abstractmethod
+    def loss(self, patients: Indices) -> Tensor: ...
+
+    def dense(self, patients: Indices) -> Tensor:
+        return on_device(self.task.known[patients].toarray(), next(self.parameters()))
+
+    def thinned(self, rows: sparse.csr_array, share: float) -> sparse.csr_array:
+        """Dropout, on the entries that are there."""
+        kept = functional.dropout(on_device(rows.data, next(self.parameters())), share, self.training)
+        return sparse.csr_array((kept.numpy(force=True), rows.indices, rows.indptr), rows.shape)
