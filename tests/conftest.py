@@ -15,6 +15,10 @@ from tests.graphs import wipe
 
 ROOT = Path(__file__).parent.parent
 
+# Two workers share the cores. Threads that wait for each other, and Java's optimising compiler, would only slow them.
+os.environ["OMP_NUM_THREADS"] = "1"
+os.environ["JDK_JAVA_OPTIONS"] = "-XX:TieredStopAtLevel=1"
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )

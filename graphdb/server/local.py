@@ -77,7 +77,8 @@ class LocalServer:
             endpoint = self.running() or self._launch(progress, _USUAL_PORTS)
             deadline = time.monotonic() + _PATIENCE_SECONDS
             while b"INFO  Started." not in self._console.read_bytes():
-                has_ended = not self.running()
+                # Just after its launch a process has no command line yet, so `running` would miss it.
+                has_ended = not psutil.pid_exists(endpoint.pid) or (self._console.stat().st_size and not self.running())
                 lost_its_port = has_ended and b"Address already in use" in self._console.read_bytes()
                 if (has_ended and not lost_its_port) or time.monotonic() > deadline:
                     raise self._failure()

@@ -19,7 +19,6 @@ def register(name: str, kind: type[Model]) -> None:
     MODELS.setdefault(name, {}).update(dict.fromkeys(kind.tasks, kind))
 
 
-register("diffkg", MedicationDiffKg)
-for _family in (ENCODERS, BARE_MODELS, RECOMMENDERS, BASELINES):
+for _family in (ENCODERS, BARE_MODELS, {"diffkg": MedicationDiffKg}, RECOMMENDERS, BASELINES):
     for _name, _kind in _family.items():
         register(_name, _kind)

@@ -121,7 +121,9 @@ def test_diffkgs_recommendations_and_denoised_edges(kg, graph):
     ]  # fmt: skip
     around = kg.query("denoised", run="r", code="Lisinopril")
     assert ("lisinopril", "TREATS") in [(row["subject"], row["predicate"]) for row in around]
-    assert [row["in_source"] for row in around] == [row["status"] != "added" for row in around]
+    assert [row["in_source"] for row in around] == [
+        row["predicate"] not in ("SUGGESTED_BY_MODEL", "CO_OCCURS_IN_COHORT", "DDI") for row in around
+    ]
 
 
 @pytest.mark.parametrize("model", ["har", "lstm", "diffkg --task topn", "frequency --task topn"])
