@@ -51,7 +51,7 @@ def auc(scores: np.ndarray, is_real: np.ndarray) -> float:
 
 def main() -> None:
     cohort, seeds = sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else 3
-    experiment = Experiment("diffkg", "medication")
+    experiment = Experiment("diffkg", "medication", changes={"members": 1, "epochs": 5})
     with connect(Home.locate()) as server:
         store = GraphStore(server, cohort)
         task, knowledge = experiment.inputs(experiment.split(store), store)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from unicodedata import normalize
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ SYSTEMS = {
     "gsn": CodeSystem("medication", _number(6)),
     "rxnorm": CodeSystem("medication", _number(0)),
     "atc": CodeSystem("medication", _matching(r"[A-Z](\d\d([A-Z]([A-Z](\d\d)?)?)?)?")),
-    "drug": CodeSystem("medication", lambda text: " ".join(text.lower().split()) or None),
+    "drug": CodeSystem("medication", lambda text: " ".join(normalize("NFC", text).lower().split()) or None),
 }
 _ALIASES = {"icd9": "icd9cm", "icd10": "icd10cm", "icd9pcs": "icd9proc", "rxcui": "rxnorm"}
 

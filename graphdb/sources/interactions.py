@@ -55,7 +55,10 @@ class Interactions(Source):
         stage.reject("given", f"{severity} IS NULL", f"severity is none of {', '.join(SEVERITIES)}", given)
         for column in _PLAIN.required:
             add_usual_form(stage, "given", column, "atc")
-        a, b = (rf"coalesce(usual_{c}, regexp_replace(lower({c}), '[\s\pZ]+', ' ', 'g'))" for c in _PLAIN.required)
+        a, b = (
+            rf"coalesce(usual_{c}, regexp_replace(lower(nfc_normalize({c})), '[\s\pZ]+', ' ', 'g'))"
+            for c in _PLAIN.required
+        )
         return f"SELECT {a} AS a, {b} AS b, {severity} AS severity FROM given"
 
     def _twosides(self, stage: Stage) -> str:

@@ -20,6 +20,7 @@ from graphdb.sources.code_systems import SYSTEMS, usual_form
         ("icd10pcs", "02hv33z", "02HV33Z"),
         ("ndc", "0002-8215-01", "00002821501"),
         ("drug", " Insulin   Glargine", "insulin glargine"),
+        ("drug", "Parace\u0301tamol", "parac\xe9tamol"),
         ("snomed", "007a", "007a"),
     ],
 )
