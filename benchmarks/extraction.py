@@ -35,19 +35,19 @@ A_VISIT = f"""
     CALL (concept) {{ {_BEST} }}
     WITH collect(concept) AS seeds, collect(others) AS hops,
          collect([concept.id, [other IN others | other.id], predicates, inverses]) AS first
-    RETURN first + COLLECT {{
+    RETURN first, COLLECT {{
       UNWIND hops AS reached UNWIND reached AS concept
       WITH DISTINCT concept WHERE NOT concept IN seeds
       CALL (concept) {{ {_BEST} }}
       RETURN [concept.id, [other IN others | other.id], predicates, inverses]
-    }} AS neighbourhoods
+    }} AS second
 """
 TRAINED_ON = "MATCH (visit:Visit)-[:NEXT]->() RETURN visit.id ORDER BY visit.id"
 
 
 def by_query(graph: Graph, visit: str) -> list:
     [record] = graph.stream(A_VISIT, {"visit": visit, "source": SOURCE, "fan_out": FAN_OUT})
-    return record["neighbourhoods"]
+    return record["first"] + record["second"]
 
 
 def seconds_a_visit(graph: Graph, sample: list[str]) -> float:
