@@ -1,5 +1,5 @@
 // A visit's diagnoses and chosen drugs as paths, with the drugs' interactions and the denoised edges that join the two.
-// An edge here is one that the model could read. `kg explain` tests whether a score rests on it.
+// An edge here is one that the model could read. That does not show that a score rests on it.
 // $run: the name of a medication run
 // $patient: the patient's id
 // $visit = last: the visit

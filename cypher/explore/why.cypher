@@ -1,6 +1,6 @@
 // A patient's predicted diagnoses, each with the attended edges that lead to it from a past code.
 // `link` is 'to it' where there is such an edge, and otherwise 'none'. An edge counts at the latest visit that attended
-// to it with at least a hundredth of that visit's strongest weight. `kg explain` tests whether a score rests on it.
+// to it with at least a hundredth of that visit's strongest weight. That does not show that a score rests on it.
 // $run: the name of a diagnosis run
 // $patient: the patient's id
 // $visit = last: the visit after which the prediction is made
