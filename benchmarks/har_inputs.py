@@ -20,7 +20,7 @@ class Inputs:
     people: Cohort
     triples: pd.DataFrame
 
-    def cohort(self):
+    def cohort(self, level="given"):
         return self.people
 
     def edges(self, concepts, reach):
@@ -42,18 +42,25 @@ def heavy_tail(count: int) -> np.ndarray:
     return chances / chances.sum()
 
 
-def generated_cohort(concepts: list[str], patients: int = PATIENTS, longest: int = 0) -> Cohort:
-    """As in MIMIC-III, a patient has 2.7 visits and a visit 7.5 codes. With `longest`, every 16th has that many."""
+def generated_cohort(
+    concepts: list[str], patients: int = PATIENTS, longest: int = 0, codes: float = 7.5, most_visits: int = 0
+) -> Cohort:
+    """As in MIMIC-III, a patient has 2.7 visits and a visit 7.5 codes. With `longest`, every 16th has that many.
+
+    With `most_visits`, patients have 3.8 visits as in MIMIC-IV, with a long tail up to that number.
+    """
     random, chances = np.random.default_rng(0), heavy_tail(len(concepts))
     counts = 1 + random.geometric(0.6, patients)
+    if most_visits:
+        counts = (2 + 5.45 * random.pareto(3.4, patients)).astype(np.int64).clip(max=most_visits)
     if longest:
         counts[::16] = longest
-    sizes = 1 + random.poisson(6.5, counts.sum())
-    codes = np.concatenate([random.choice(len(concepts), size, replace=False, p=chances) for size in sizes])
-    return cohort_from(counts, owners(sizes), codes, [[concept] for concept in concepts])
+    sizes = 1 + random.poisson(codes - 1, counts.sum())
+    drawn = np.concatenate([random.choice(len(concepts), size, replace=False, p=chances) for size in sizes])
+    return cohort_from(counts, owners(sizes), drawn, [[concept] for concept in concepts])
 
 
-def generated(concepts: int = CODES, triples: int = 20_000, predicates: int = 9, **cohort: int) -> Inputs:
+def generated(concepts: int = CODES, triples: int = 20_000, predicates: int = 9, **cohort: float) -> Inputs:
     """Codes and the ends of edges follow one heavy tail. The defaults are the sizes of the paper's experiments."""
     random, names = np.random.default_rng(0), np.array([f"c{number}" for number in range(concepts)], object)
     subjects, objects = random.choice(concepts, (2, 2 * triples), p=heavy_tail(concepts))

@@ -9,8 +9,10 @@ from cli.load import load_source
 from cli.output import print_table, say
 from cli.progress import working
 from cli.report import print_report
-from cli.runs import run_experiment, write_results
+from cli.runs import write_results
+from cli.stores import opened
 from graphdb.home import Home
+from ml.runs import Runs
 
 
 def demo(browser: Annotated[bool, typer.Option(help="End in Neo4j Browser.")] = True) -> None:
@@ -31,8 +33,9 @@ def demo(browser: Annotated[bool, typer.Option(help="End in Neo4j Browser.")] = 
     runs = []
     for experiment in (Experiment("har"), Experiment("diffkg")):
         say("")
-        runs.append(run_experiment(home, experiment, None, cohort.default_name))
-        print_report(runs[-1])
+        with opened(home, cohort.default_name) as (store, progress):
+            runs.append(experiment.run(store, Runs(home.folder("runs")), progress=progress))
+        print_report(runs[-1].report())
         write_results(home, runs[-1])
     picture = _explain_one(home, runs[0].name)
     say("", "Go on with `kg --demo status` or `kg --demo query`. `kg --demo db stop` stops the demo's server.")

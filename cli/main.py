@@ -8,25 +8,28 @@ from typing import Annotated
 
 import typer
 
-from cli import db, demo, explore, load, predict, runs, status, studies
+from cli import cohort, db, demo, explore, load, predict, runs, status, stores, studies
 from cli.output import aside
 from graphdb.errors import GraphError
 from graphdb.home import Home
 from ml.errors import RunError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(demo.demo)
 app.add_typer(db.app, name="db")
 app.add_typer(load.app, name="load")
 for command in (
     load.unload,
     status.status,
+    cohort.cohort,
     explore.subgraph,
     explore.query,
     runs.train,
     runs.evaluate,
     predict.predict,
+    runs.scores,
     runs.writeback,
+    stores.export,
     studies.compare,
     studies.tune,
     studies.reproduce,

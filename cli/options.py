@@ -1,7 +1,8 @@
 """Options that several commands share."""
 
 import json
-from typing import Annotated, Any, Literal
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -14,13 +15,7 @@ RunName = Annotated[str, typer.Argument(metavar="RUN")]
 TaskName = Annotated[str | None, typer.Option(help="diagnosis, medication or topn. Default: the model's own.")]
 Epochs = Annotated[int | None, typer.Option(min=1, help="At most; training stops when validation does.")]
 Device = Annotated[str | None, typer.Option(help="cpu, cuda or cuda:N. Default: CUDA where there is one.")]
-DrugLevel = Annotated[Literal["given", "atc4", "atc3"], typer.Option(help="Drugs as given, or their ATC classes.")]
-Rules = Annotated[Literal["safedrug"] | None, typer.Option(help="Narrow the cohort by published rules.")]
-Items = Annotated[Literal["all", "drugs"], typer.Option(help="What the topn task hides and ranks.")]
-Severity = Annotated[
-    Literal["unknown", "minor", "moderate", "major"], typer.Option(help="The least that counts as an interaction.")
-]
-TrainingPatients = Annotated[int | None, typer.Option(min=1, help="Train on only so many patients.")]
+Snapshot = Annotated[Path | None, typer.Option(help="Read this folder from `kg export`, and no database.")]
 InteractionLimit = Annotated[
     float,
     typer.Option(

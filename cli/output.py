@@ -4,13 +4,13 @@ import csv
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import is_dataclass
 from itertools import pairwise
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
+
+from ml.files import draft_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -71,18 +71,8 @@ def write_csv(table: "DataFrame", file: Path) -> None:
     """No cell is left for a spreadsheet to run."""
     texts = table.select_dtypes(["object", "string"])
     safe = {name: texts[name].str.replace(_FORMULA, r"'\1", regex=True) for name in texts}
-    with private_draft(file) as draft:
+    with draft_of(file) as draft:
         table.assign(**safe).to_csv(draft, index=False, float_format="%.6g")
-
-
-@contextmanager
-def private_draft(file: Path) -> Iterator[Path]:
-    """Where to write, so that the file appears whole and only its owner can read it."""
-    with TemporaryDirectory(prefix=".", dir=file.parent) as scratch:
-        draft = Path(scratch) / file.name
-        draft.touch(0o600)
-        yield draft
-        draft.replace(file)
 
 
 def counted(counts: Mapping[str, int]) -> str:

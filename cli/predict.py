@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from cli.load.common import DateFormat
-from cli.options import AsJson, InteractionLimit, RunName
+from cli.load.common import Columns, DateFormat, System
+from cli.options import AsJson, InteractionLimit, RunName, pairs
 from cli.output import print_json, say, write_csv
 from ml.runs import Runs
 
@@ -19,6 +19,8 @@ def predict(
     top: Annotated[int, typer.Option(min=1, help="Ranks a patient. A chosen drug is listed whatever its rank.")] = 20,
     interaction_limit: InteractionLimit = 1,
     date_format: DateFormat = None,
+    column: Columns = None,
+    system: System = None,
     as_json: AsJson = False,
 ) -> None:
     """Score new patients with a saved run. It needs no server."""
@@ -28,7 +30,9 @@ def predict(
 
     from ml.bridge import predict_records
 
-    prediction = predict_records(run, records, top, interaction_limit, date_format)
+    prediction = predict_records(
+        run, records, top, interaction_limit, date_format, columns=pairs("--column", column), system=system
+    )
     write_csv(prediction.table, out)
     if as_json:
         print_json({"run": name, "out": out, **prediction.counts, "notes": prediction.notes})

@@ -1,33 +1,32 @@
 """`kg train`, `kg evaluate` and `kg writeback`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from cli.design import with_design
 from cli.options import (
     AsJson,
     Cohort,
     Device,
-    DrugLevel,
     Epochs,
     InteractionLimit,
-    Items,
-    Rules,
     RunName,
-    Severity,
+    Snapshot,
     Sources,
     TaskName,
-    TrainingPatients,
     settings_of,
 )
 from cli.output import counted, print_json, say
 from cli.progress import working
 from cli.report import print_report
+from cli.stores import opened
 from graphdb.home import Home
 from ml.runs import Run, Runs
 
 if TYPE_CHECKING:
-    from ml.experiment import Experiment
+    from ml.design import Design
 
 _BACKBONES = "lstm, dipole, retain, raim, stagenet, hitanet"
 _MODELS = (
@@ -36,8 +35,10 @@ _MODELS = (
 )
 
 
+@with_design
 def train(
     context: typer.Context,
+    design: "Design",
     model: Annotated[str, typer.Argument(help=_MODELS)],
     task: TaskName = None,
     preset: Annotated[str, typer.Option(help="default, or paper for the published settings.")] = "default",
@@ -59,41 +60,69 @@ def train(
     control: Annotated[
         Literal["none", "shuffled"] | None, typer.Option(help="In place of the knowledge graph.")
     ] = None,
-    drug_level: DrugLevel = "given",
-    rules: Rules = None,
-    items: Items = "all",
-    severity: Severity = "moderate",
-    training_patients: TrainingPatients = None,
+    snapshot: Snapshot = None,
     device: Device = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from the last epoch of an unfinished run.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Train a model, and measure it on the test split."""
-    from ml.design import Design
     from ml.experiment import Experiment
     from ml.models.graph import SCOPES
+    from ml.team import is_leader
 
     named: dict[str, Any] = {"epochs": epochs, "backbone": backbone, "hops": hops, "layers": layers, "heads": heads}
     named |= {"self_weight": self_weight, "ablation": ablation}
     changes = {name: value for name, value in named.items() if value is not None} | settings_of(settings)
     changes = {**SCOPES[scope], **changes} if scope else changes
-    design = Design(
-        drug_level=drug_level, rules=rules, items=items, severity=severity, training_patients=training_patients
-    )
     experiment = Experiment(model, task, preset, seed, device, changes, design, control)
-    trained = run_experiment(context.obj, experiment, run, cohort, sources)
+    with opened(context.obj, cohort, sources, snapshot) as (store, progress):
+        if not is_leader():
+            experiment.assist(store)
+            return
+        trained = experiment.run(store, Runs(context.obj.folder("runs")), run, progress, resume=resume)
     if as_json:
         print_json(trained.report())
     else:
-        print_report(trained)
+        print_report(trained.report())
 
 
-def evaluate(context: typer.Context, name: RunName, as_json: AsJson = False) -> None:
+def evaluate(
+    context: typer.Context,
+    name: RunName,
+    cohort: Annotated[str | None, typer.Option(help="Measure it on this other cohort.")] = None,
+    as_json: AsJson = False,
+) -> None:
     """Show a run's test metrics beside the frequency baseline's."""
     run = Runs(context.obj.folder("runs")).open(name)
+    report = run.report()
+    if cohort not in (None, report["cohort"]):
+        from ml.bridge import evaluate_on
+
+        with working(context.obj) as (graph, _):
+            report = evaluate_on(graph, run, str(cohort))
     if as_json:
-        print_json(run.report())
+        print_json(report)
     else:
-        print_report(run, in_full=True)
+        print_report(report, in_full=True)
+
+
+def scores(
+    context: typer.Context,
+    name: RunName,
+    out: Annotated[Path, typer.Option(dir_okay=False, help="The Parquet file to write.")],
+    as_json: AsJson = False,
+) -> None:
+    """Save every score of a run on its test split, with the labels."""
+    run = Runs(context.obj.folder("runs")).open(name)
+    from ml.bridge import restored
+    from ml.scores import write_scores
+
+    with working(context.obj) as (graph, progress):
+        rows = write_scores(restored(graph, run), out, progress)
+    if as_json:
+        print_json({"run": name, "out": out, "rows": rows})
+    else:
+        say(f"Wrote {rows:,} rows to {out}")
 
 
 def writeback(
@@ -117,15 +146,6 @@ def writeback(
     run = Runs(context.obj.folder("runs")).open(name)
     bounds = {"top": top, "attended": attended, "everyone": everyone, "interaction_limit": interaction_limit}
     write_results(context.obj, run, as_json, **bounds)
-
-
-def run_experiment(
-    home: Home, experiment: "Experiment", name: str | None, cohort: str | None, sources: list[str] | None = None
-) -> Run:
-    from ml.bridge import GraphStore
-
-    with working(home) as (graph, progress):
-        return experiment.run(GraphStore(graph, cohort, sources or ()), Runs(home.folder("runs")), name, progress)
 
 
 def write_results(home: Home, run: Run, as_json: bool = False, **bounds: Any) -> None:

@@ -16,9 +16,11 @@ class Load:
     """Identifies what was loaded. It is set last, so a load that was cut short has none."""
     counts: dict[str, int] = field(default_factory=dict)
     annex: str | None = None
-    """Identifies what a cohort's files say of its drugs. Runs do not rest on it, so it is no part of `digest`."""
+    """Identifies what a cohort's files say of its drugs and deaths. No weights rest on it, so `digest` omits it."""
     imported: str | None = None
     """The digest of what the offline importer wrote, until the load is finished."""
+    base: str | None = None
+    """Of a selection, the cohort that it is chosen from."""
 
     @property
     def status(self) -> str:
@@ -27,12 +29,16 @@ class Load:
     @classmethod
     def from_properties(cls, properties: dict[str, Any]) -> Self:
         counts = {key: value for key, value in sorted(properties.items()) if isinstance(value, int)}
-        texts = {key: properties.get(key) for key in ("digest", "annex", "imported")}
+        texts = {key: properties.get(key) for key in ("digest", "annex", "imported", "base")}
         return cls(properties["name"], properties["kind"], counts=counts, **texts)
 
-    def record(self, graph: Graph) -> None:
+    @property
+    def properties(self) -> dict[str, Any]:
         properties = asdict(self)
-        graph.write("load/record", load=properties.pop("counts") | properties)
+        return dict(properties.pop("counts")) | properties
+
+    def record(self, graph: Graph) -> None:
+        graph.write("load/record", load=self.properties)
 
 
 class Catalog:
@@ -50,13 +56,19 @@ class Catalog:
         return [load for name, load in loads.items() if not names or name in names]
 
     def cohort(self, name: str | None) -> Load:
-        """The named cohort, or the only one."""
+        """The named cohort, or the only one. For a selection, the cohort that it is chosen from."""
+        if selection := self.selection(name):
+            name = selection.base
         cohorts = self.complete("cohort", [name] if name else [])
         if not cohorts:
             raise GraphError("No patients are loaded. Load some with `kg load mimic` or `kg load records`.")
         if len(cohorts) > 1:
             raise GraphError(f"Several cohorts are loaded. Choose with --cohort: {', '.join(c.name for c in cohorts)}.")
         return cohorts[0]
+
+    def selection(self, name: str | None) -> Load | None:
+        is_one = name in self.loads and self.loads[name].kind == "selection"
+        return self.complete("selection", [str(name)])[0] if is_one else None
 
     def require_unchanged(self, fingerprint: Mapping[str, str], since: str, remedy: str) -> None:
         """`fingerprint` holds the digests of some loads as they were."""

@@ -43,7 +43,7 @@ def load(
 ) -> LoadSummary:
     """Read and check the whole source, and only then let it replace what the graph holds under that name."""
     name = name or source.default_name
-    _predecessor(graph, name, source.kind)  # a name that is taken should not cost a long read
+    predecessor(graph, name, source.kind)  # a name that is taken should not cost a long read
     with open_stage(progress) as stage:
         source.read(stage)
         files = stage.summaries()
@@ -71,13 +71,13 @@ def unload(graph: Graph, name: str, progress: Progress = silent) -> list[str]:
         loads = Catalog(graph).loads
         if name not in loads:
             raise GraphError(f"Nothing named {name!r} is loaded. Loaded: {', '.join(loads) or 'nothing'}.")
-        notes = _remove(graph, loads[name], progress)
+        notes = remove(graph, loads[name], progress)
         derive(graph, progress)
         graph.write("load/forget", load=name)
         return notes
 
 
-def _predecessor(graph: Graph, name: str, kind: str) -> Load | None:
+def predecessor(graph: Graph, name: str, kind: str) -> Load | None:
     old = Catalog(graph).loads.get(name)
     if old and old.kind != kind:
         raise GraphError(f"{name!r} already names a {old.kind} load. Choose another with --cohort or --source.")
@@ -85,7 +85,7 @@ def _predecessor(graph: Graph, name: str, kind: str) -> Load | None:
 
 
 def _install(graph: Graph, stage: Stage, new: Load, progress: Progress) -> str:
-    old = _predecessor(graph, new.name, new.kind)
+    old = predecessor(graph, new.name, new.kind)
     if old == new:
         return "unchanged"
     if old and old.imported == new.digest:
@@ -93,9 +93,10 @@ def _install(graph: Graph, stage: Stage, new: Load, progress: Progress) -> str:
     elif old and replace(old, annex=new.annex) == new:
         Load(new.name, new.kind).record(graph)
         graph.write("load/delete_annex", load=new.name)
+        graph.write("load/delete_deaths", load=new.name)
         write, outcome = write_annex, "updated"
     else:
-        stage.notes += _remove(graph, old, progress) if old else []
+        stage.notes += remove(graph, old, progress) if old else []
         Load(new.name, new.kind).record(graph)
         write, outcome = WRITERS[new.kind], "replaced" if old and old.digest else "loaded"
     write(BulkWriter(graph, progress), stage, new.name)
@@ -104,14 +105,20 @@ def _install(graph: Graph, stage: Stage, new: Load, progress: Progress) -> str:
     return outcome
 
 
-def _remove(graph: Graph, old: Load, progress: Progress) -> list[str]:
+def remove(graph: Graph, old: Load, progress: Progress) -> list[str]:
+    """For a caller that holds the writers' lock. It leaves the load's record, as unfinished."""
     progress(f"Removing {old.name}", 0, None)
     if old.kind == "cohort" and (edges := graph.read("load/foreign_edges", load=old.name, ours=OWN_TYPES)[0]["edges"]):
         raise GraphError(
             f"Removing {old.name!r} would delete relationships that medkg did not create ({edges:,}, on its "
             "patients and visits). Delete them first, or load under another name."
         )
-    Load(old.name, old.kind).record(graph)
+    notes = []
+    for selection in (load for load in Catalog(graph).loads.values() if load.base == old.name):
+        notes += [f"The cohort {selection.name} was chosen from {old.name}, and went with it. Choose it again."]
+        notes += remove(graph, selection, progress)
+        graph.write("load/forget", load=selection.name)
+    Load(old.name, old.kind, base=old.base).record(graph)
     runs = writeback.remove_dependents(graph, old.name)
     if old.kind == "knowledge":
         delete_knowledge(graph, old.name, progress)
@@ -120,7 +127,8 @@ def _remove(graph: Graph, old: Load, progress: Progress) -> list[str]:
     if old.kind == "cohort":
         graph.write("load/delete_annex", load=old.name)
     graph.write("load/release", load=old.name)
-    return [f"The results of run {run} rested on {old.name} and left the graph. Its folder stays." for run in runs]
+    notes += [f"The results of run {run} rested on {old.name} and left the graph. Its folder stays." for run in runs]
+    return notes
 
 
 def _digest(stage: Stage, tables: Iterable[str]) -> str | None:

@@ -70,7 +70,7 @@ def _whole(graph: Graph, seeds: list[str], hops: int, sources: list[str]) -> Sub
 
 def _seeds(graph: Graph, catalog: Catalog, visit: str, cohort: str | None, sources: list[str]) -> list[str]:
     if not catalog.loads or cohort:
-        catalog.cohort(cohort)
+        cohort = catalog.cohort(cohort).name
     rows = graph.read("extract/visit_concepts", visit=visit, cohort=cohort, sources=sources)
     if not rows:
         raise GraphError(f"There is no visit {visit!r}. `kg query timeline --param patient=ID` lists a patient's.")

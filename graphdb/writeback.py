@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from graphdb.catalog import Catalog
 from graphdb.connection import Graph, Row
 from graphdb.progress import Progress, silent
 
-_EDGE_GROUPS = ("rankings", "attention", "denoised")
+_EDGE_GROUPS = ("rankings", "attention", "denoised", "groups")
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ class Results:
     nodes: Mapping[str, Sequence[Any]]
     """The ids in each set: patients, visits, concepts, and codes as (kind, system, code)."""
     edges: Sequence[Edges]
+    groups: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """By position, the codes that are groups of diagnoses: system, code, name, members and concepts."""
 
 
 def require_same_data(graph: Graph, run: str, fingerprint: Mapping[str, str]) -> None:
@@ -52,14 +54,16 @@ def write(graph: Graph, results: Results, progress: Progress = silent) -> dict[s
     with graph.sole_writer(progress):
         require_same_data(graph, results.run, results.fingerprint)
         bulk, draft = BulkWriter(graph, progress), _draft_of(results.run)
-        tables = [(edges.type, _with_elements(bulk, results, edges)) for edges in results.edges]
         _remove_named(graph, draft)
         name = draft if any(run["name"] == results.run for run in graph.read("writeback/runs")) else results.run
         _record(graph, results, name, "unfinished")
+        groups = pa.Table.from_pandas(results.groups, preserve_index=False)
+        created = bulk.elements("Writing groups", "writeback/create_groups", groups, run=name).to_pylist()
+        nodes = _Nodes(bulk, results, dict(zip(results.groups.index, created, strict=True)))
         written: Counter[str] = Counter()
-        for edge_type, table in tables:
-            bulk.create_edges(edge_type, table, run=name)
-            written[edge_type] += len(table)
+        for edges in results.edges:
+            bulk.create_edges(edges.type, nodes.with_elements(edges), run=name)
+            written[edges.type] += len(edges.table)
         if name == draft:
             _adopt_draft(graph, results, progress)
         _record(graph, results, results.run, "complete")
@@ -114,11 +118,23 @@ def _remove(graph: Graph, run: Row) -> None:
     graph.write("writeback/forget", run=run["name"])
 
 
-def _with_elements(bulk: BulkWriter, results: Results, edges: Edges) -> pa.Table:
-    table = pa.Table.from_pandas(edges.table.drop(columns=["start", "end"]), preserve_index=False)
-    for column, node_set in (("start", edges.starts), ("end", edges.ends)):
-        used, places = np.unique(edges.table[column].to_numpy(), return_inverse=True)
-        ids = pa.table({"id": [results.nodes[node_set][position] for position in used]})
-        elements = bulk.elements(f"Finding {node_set}", f"writeback/find_{node_set}", ids, cohort=results.cohort)
-        table = table.append_column(column, elements.take(places))
-    return table
+@dataclass(frozen=True)
+class _Nodes:
+    bulk: BulkWriter
+    results: Results
+    groups: Mapping[int, str]
+
+    def with_elements(self, edges: Edges) -> pa.Table:
+        table = pa.Table.from_pandas(edges.table.drop(columns=["start", "end"]), preserve_index=False)
+        for column, node_set in (("start", edges.starts), ("end", edges.ends)):
+            used, places = np.unique(edges.table[column].to_numpy(), return_inverse=True)
+            table = table.append_column(column, self._elements(node_set, used.tolist()).take(places))
+        return table
+
+    def _elements(self, node_set: str, positions: list[int]) -> pa.Array:
+        known = dict(self.groups) if node_set == "codes" else {}
+        wanted = [position for position in positions if position not in known]
+        ids = pa.table({"id": [self.results.nodes[node_set][position] for position in wanted]})
+        found = self.bulk.elements(f"Finding {node_set}", f"writeback/find_{node_set}", ids, cohort=self.results.cohort)
+        known |= zip(wanted, found.to_pylist(), strict=True)
+        return pa.array([known[position] for position in positions], pa.string())

@@ -13,22 +13,21 @@ _RECENCY = 6
 class Average:
     def __init__(self, parameters: Iterable[Tensor]) -> None:
         self._live = [parameter.detach() for parameter in parameters]
-        self._means = [weights.clone() for weights in self._live]
-        self._steps = 0
+        self.means = [weights.clone() for weights in self._live]
 
-    def update(self) -> None:
+    def update(self, earlier_steps: int) -> None:
         if self._live:
-            torch._foreach_lerp_(self._means, self._live, _RECENCY / (self._steps + _RECENCY))
-        self._steps += 1
+            torch._foreach_lerp_(self.means, self._live, _RECENCY / (earlier_steps + _RECENCY))
 
     @contextmanager
     def in_place(self) -> Iterator[None]:
         """The model holds the average for a while, and then its own weights again."""
-        own = [weights.clone() for weights in self._live]
-        self._set(self._means)
+        self._swap()
         yield
-        self._set(own)
+        self._swap()
 
-    def _set(self, values: list[Tensor]) -> None:
-        for weights, value in zip(self._live, values, strict=True):
-            weights.copy_(value)
+    def _swap(self) -> None:
+        for weights, mean in zip(self._live, self.means, strict=True):
+            own = weights.clone()
+            weights.copy_(mean)
+            mean.copy_(own)

@@ -18,8 +18,9 @@ from ml.knowledge import Knowledge
 from ml.models import MODELS
 from ml.models.model import Model
 from ml.prescribing import Caution
+from ml.resuming import save_tensors
 from ml.runs import Run
-from ml.shaping import in_classes, shaped
+from ml.shaping import labelled, shaped
 from ml.tasks import TASKS, Medication, Task
 
 _CLASS_COLUMNS = [column for column in CLASS_COLUMNS if column != "concepts"]
@@ -38,8 +39,8 @@ def save(model: Model, caution: Caution | None, run: Run) -> None:
     if caution:
         run.write("caution", vars(caution))
         inputs["interactions"] = torch.from_numpy(np.stack(sparse.find(task.severities)).astype(np.int32))
-    safetensors.torch.save_file(inputs, run.folder / "inputs.safetensors")
-    safetensors.torch.save_file(model.state_dict(), run.folder / "weights.safetensors")
+    save_tensors(inputs, run.folder / "inputs.safetensors")
+    save_tensors(model.state_dict(), run.folder / "weights.safetensors")
 
 
 def restore(run: Run, cohort: Cohort) -> Model:
@@ -51,9 +52,20 @@ def restore(run: Run, cohort: Cohort) -> Model:
 def restore_for(run: Run, strangers: Cohort) -> Model:
     """The run's model, on the CPU, bound to new patients."""
     saved = _Saved(run)
-    if saved.design.label_level != "given":
-        strangers = in_classes(saved.with_classes(strangers), saved.design.label_level)
-    return saved.bound(strangers.with_codes(saved.codes), None)
+    return saved.bound(labelled(saved.with_classes(strangers), saved.design).with_codes(saved.codes), None)
+
+
+def rebound(model: Model, task: Task) -> Model:
+    """The same model on another task with the same vocabulary."""
+    other = type(model)(task, model.knowledge, model.settings)
+    other.load_state_dict(model.state_dict())
+    return other.eval()
+
+
+def design_of(run: Run) -> Design:
+    """A split from a file is in the run's folds, and not here."""
+    given = run.config.get("design", {})
+    return Design(**{key: value for key, value in given.items() if (key, value) != ("split", "file")})
 
 
 def caution(run: Run) -> Caution | None:
@@ -71,7 +83,7 @@ class _Saved:
 
     def __init__(self, run: Run) -> None:
         self.run, self.config, self.names = run, run.config, _names(run)
-        self.design, self.codes = Design(**self.config.get("design", {})), readable_codes(run)
+        self.design, self.codes = design_of(run), readable_codes(run)
         self.inputs = self._tensors("inputs.safetensors")
 
     def with_classes(self, cohort: Cohort) -> Cohort:

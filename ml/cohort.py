@@ -1,5 +1,6 @@
 """A cohort in memory."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -12,6 +13,10 @@ from ml.arrays import Indices, incidence, offsets, owners, spans
 
 CODE_KEY = ["kind", "system", "code"]
 CLASS_COLUMNS = ["drug_system", "drug_code", "code", "name", "concepts"]
+GROUP_COLUMNS = ["system", "code", "label_system", "label_code", "name", "recoded"]
+FACTS = {"age": np.nan, "sex": "", "died": np.nan, "before_index": False}
+"""With the value that stands where nothing is known. `died` is a time like the visits'."""
+_SHIFTED_PAST = 365.25 * (2090 - 1970)
 SEVERITIES = ("unknown", "minor", "moderate", "major")
 
 
@@ -36,6 +41,46 @@ class Cohort:
     """A row for each drug and each of its ATC classes."""
     notes: tuple[str, ...] = ()
     """What the user should know of how it was read or shaped."""
+    facts: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Any of FACTS, with a row for each visit. A visit before its patient's index visit is read, and is no case."""
+    is_dated: bool = False
+    groups: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=GROUP_COLUMNS))
+    """Each diagnosis's label at some level and, as `recoded`, the labels that the other ICD version has for it."""
+    recodings: sparse.csr_array | None = None
+    """visits x codes: the visit's diagnoses as the other ICD version would have them"""
+    horizon: float | None = None
+    """What follows a visit is all within so long after it, and not the next visit."""
+
+    def fact(self, name: str) -> np.ndarray:
+        return np.asarray(self.facts[name]) if name in self.facts else np.full(len(self.visits), FACTS[name])
+
+    def facts_of(self, visits: Indices) -> pd.DataFrame:
+        return self.facts if self.facts.empty else self.facts.iloc[visits].reset_index(drop=True)
+
+    @property
+    def has_shifted_dates(self) -> bool:
+        """As in MIMIC, which moves each patient to a random year of the next century."""
+        return self.is_dated and bool(np.median(self.times) > _SHIFTED_PAST)
+
+    @cached_property
+    def index_visits(self) -> Indices:
+        return np.asarray(self.first_visits + np.add.reduceat(self.fact("before_index"), self.first_visits, dtype=int))
+
+    @cached_property
+    def implied(self) -> sparse.csr_array:
+        """The records, with each diagnosis in both ICD versions."""
+        return self.records if self.recodings is None else (self.records + self.recodings).sign()
+
+    @cached_property
+    def following(self) -> sparse.csr_array:
+        """visits x visits, with a one at the next visit, or at each within the horizon."""
+        if self.horizon is None:
+            return self.previous.T.tocsr()
+        visits = np.arange(len(self.visits))
+        remaining = np.repeat(self.first_visits + self.visit_counts, self.visit_counts) - visits - 1
+        starts, later = owners(remaining), spans(visits + 1, remaining)
+        is_near = self.times[later] - self.times[starts] <= self.horizon
+        return incidence(starts[is_near], later[is_near], (len(visits), len(visits)))
 
     @cached_property
     def first_visits(self) -> Indices:
@@ -84,14 +129,34 @@ class Cohort:
             visits=[self.visits[visit] for visit in visits],
             records=self.records[visits],
             times=self.times[visits],
+            facts=self.facts_of(visits),
+            recodings=None if self.recodings is None else self.recodings[visits],
         )
+
+    def entering_at(self, index_visits: Collection[str]) -> Self:
+        """Only the patients of these visits, each with that as the index visit."""
+        entries = np.flatnonzero(pd.Index(self.visits).isin(index_visits))
+        patients = owners(self.visit_counts)[entries]
+        visits = self.visits_of(patients)
+        chosen, is_earlier = self.with_visits(visits), visits < np.repeat(entries, self.visit_counts[patients])
+        return replace(chosen, facts=chosen.facts.assign(before_index=is_earlier))
 
     def with_codes(self, codes: pd.DataFrame) -> Self:
         """With these codes first, whether or not a visit has them. Interactions are left behind."""
         joined = pd.concat([codes, self.codes]).drop_duplicates(CODE_KEY, ignore_index=True)
         places = pd.MultiIndex.from_frame(joined[CODE_KEY]).get_indexer(self.code_keys)
-        records = self.records @ incidence(np.arange(len(places)), places, (len(places), len(joined)))
-        return replace(self, codes=joined, records=records, interactions=sparse.csr_array((len(joined), len(joined))))
+        becomes = incidence(np.arange(len(places)), places, (len(places), len(joined)))
+        return self.relabelled(joined, becomes, sparse.csr_array((len(joined), len(joined))))
+
+    def relabelled(self, codes: pd.DataFrame, becomes: sparse.csr_array, interactions: sparse.csr_array) -> Self:
+        """`becomes` is the present codes x these."""
+        records, recodings = (
+            None if part is None else (part @ becomes).sign() for part in (self.records, self.recodings)
+        )
+        return replace(self, codes=codes, records=records, recodings=recodings, interactions=interactions)
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=(*self.notes, *notes))
 
     def visits_of(self, patients: Indices) -> Indices:
         return spans(self.first_visits[patients], self.visit_counts[patients])

@@ -1,5 +1,6 @@
 """Turn a model's scores into rankings and chosen sets, and measure them."""
 
+from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from torch import Tensor
 
 from ml.arrays import Indices, chunks
 from ml.design import STANDARD
+from ml.errors import RunError
 from ml.metrics import (
     CUTOFFS,
     NO_CODE,
@@ -27,6 +29,7 @@ from ml.metrics import (
 from ml.models.model import Model
 from ml.models.sparse import on_device
 from ml.prescribing import Caution, at_least, candidates
+from ml.stepping import NO_ROOM
 from ml.tasks import Fold, Medication, Task, VisitTask
 
 _MOST_PATIENTS_AT_ONCE = 512
@@ -64,11 +67,17 @@ def in_batches(model: Model, patients: Indices) -> list[Indices]:
 @torch.no_grad()
 def scored(model: Model, patients: Indices, fold: Fold) -> Iterator[tuple[Indices, Tensor]]:
     """Batch by batch, the cases and their scores. A code that is already known scores minus infinity."""
-    task, batches = model.task, in_batches(model, patients)
+    task, waiting = model.task, deque(in_batches(model, patients))
     given = task.given(fold)
-    for batch, scores in zip(batches, model.eval().scores(batches), strict=True):
-        cases = task.cases(batch)
-        yield cases, scores if given is None else _without(scores, given[cases][:, task.vocabulary])
+    while waiting:
+        try:
+            for scores in model.eval().scores(list(waiting)):
+                cases = task.cases(waiting.popleft())
+                yield cases, scores if given is None else _without(scores, given[cases][:, task.vocabulary])
+        except torch.OutOfMemoryError:
+            if len(waiting[0]) == 1:
+                raise RunError(NO_ROOM) from None
+            waiting = deque(chunks(np.concatenate(waiting), len(waiting[0]) // 2))
 
 
 def top_of(task: Task, cases: Indices, scores: Tensor, top: int) -> Rankings:

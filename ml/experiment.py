@@ -1,6 +1,7 @@
 """One run from start to finish: options, data, training, measurement, run folder."""
 
 import time
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
@@ -11,7 +12,7 @@ import torch
 from ml import checkpoint
 from ml.cohort import Cohort
 from ml.controls import Control, controlled
-from ml.design import STANDARD, Design
+from ml.design import STANDARD, Design, DiagnosisLevel
 from ml.errors import RunError
 from ml.evaluation import caution_of
 from ml.knowledge import Edge, Knowledge, Reach
@@ -23,14 +24,22 @@ from ml.options import require_choice, require_valid
 from ml.report import measure
 from ml.runs import FORMAT_VERSION, Run, Runs
 from ml.shaping import shaped
-from ml.tasks import TASKS, Medication, Task, TopN
+from ml.tasks import TASKS, Diagnosis, Medication, Task, TopN
+from ml.team import joined
 from ml.trainer import Progress, choose_device, fit, silent
+
+_ONLY_FOR = {"items": [TopN.name], "split": [Diagnosis.name, Medication.name], "horizon": [Diagnosis.name]}
 
 
 class Store(Protocol):
     """Where a run's data comes from."""
 
-    def cohort(self) -> Cohort: ...
+    @property
+    def name(self) -> str:
+        """The cohort's."""
+
+    def cohort(self, level: DiagnosisLevel = "given") -> Cohort:
+        """With its `groups` for this level."""
 
     def edges(self, concepts: Sequence[str], reach: Reach) -> Iterable[Edge]:
         """The edges that carry messages to these concepts."""
@@ -63,8 +72,11 @@ class Experiment:
             require_choice("--control", self.control, get_args(Control))
             if self.settings.reach is None:
                 raise RunError(f"{self.model} reads no knowledge graph, so it has no control. Leave out --control.")
-        if self.design.items != STANDARD.items and self.task_name != TopN.name:
-            raise RunError("--items applies only to --task topn. Leave it out.")
+        for option, tasks in _ONLY_FOR.items():
+            if getattr(self.design, option) != getattr(STANDARD, option) and self.task_name not in tasks:
+                raise RunError(f"--{option} applies only to --task {' or '.join(tasks)}. Leave it out.")
+        if self.design.demographics and getattr(self.settings, "head", None) == "linear":
+            raise RunError("The paper's output layer reads only diagnoses. Leave out --demographics, or --preset.")
         choose_device(self.device)
 
     @property
@@ -82,7 +94,7 @@ class Experiment:
         return replace(self.kind.presets[self.preset], **self.changes)
 
     def split(self, store: Store) -> Task:
-        return TASKS[self.task_name].split(shaped(store.cohort(), self.design), self.design)
+        return TASKS[self.task_name].split(shaped(store.cohort(self.design.diagnosis_level), self.design), self.design)
 
     def inputs(self, task: Task, store: Store) -> tuple[Task, Knowledge]:
         """All that the model reads. It depends on the task and the reach alone."""
@@ -111,15 +123,41 @@ class Experiment:
     def build(self, task: Task, store: Store) -> Model:
         return self.untrained(*self.inputs(task, store))
 
-    def run(self, store: Store, runs: Runs, name: str | None = None, progress: Progress = silent) -> Run:
-        if name is not None:
-            runs.require_free(name)
-        start = time.perf_counter()
-        progress("Reading the cohort", 0, None)
-        task = self.split(store)
-        progress("Reading the knowledge graph", 0, None)
-        model = self.build(task, store)
-        config = {
+    def run(
+        self, store: Store, runs: Runs, name: str | None = None, progress: Progress = silent, *, resume: bool = False
+    ) -> Run:
+        """With `resume`, go on from the last epoch of an unfinished run, if there is one."""
+        wanted = f"{self.model}-{store.name}" if name is None else name
+        with runs.reserve(wanted, exact=name is not None, resume=resume) as reservation:
+            start = time.perf_counter()
+            progress("Reading the cohort", 0, None)
+            task = self.split(store)
+            progress("Reading the knowledge graph", 0, None)
+            model = self.build(task, store)
+            config = reservation.begin(self._config(task, store))
+            with joined(choose_device(self.device)) as team:
+                epochs = fit(model, progress, reservation.checkpoint, team)
+            progress("Measuring on the test split", 0, None)
+            caution = caution_of(model, self.design.severity) if isinstance(task, Medication) else None
+            # The baseline gets the whole task, even where the model's preset narrows the vocabulary.
+            metrics = measure(model, frequency_baseline(task), epochs, caution)
+            metrics["seconds"] = max(time.perf_counter() - start, sum(epoch.seconds for epoch in epochs))
+
+            def fill(run: Run) -> None:
+                run.write("config", config)
+                run.write("metrics", metrics)
+                checkpoint.save(model, caution, run)
+
+            return reservation.finish(fill)
+
+    def assist(self, store: Store) -> None:
+        """Under `torchrun`, the first process calls `run` and the others call this."""
+        model = self.build(self.split(store), store)
+        with joined(choose_device(self.device)) as team:
+            fit(model, team=team)
+
+    def _config(self, task: Task, store: Store) -> dict[str, Any]:
+        return {
             "format": FORMAT_VERSION,
             "model": self.model,
             "task": task.name,
@@ -129,23 +167,16 @@ class Experiment:
             "device": str(choose_device(self.device)),
             "started": datetime.now(UTC).isoformat(timespec="seconds"),
             "control": self.control,
-            "design": asdict(self.design),
+            "design": self.design.described(),
             "settings": asdict(self.settings),
             "fingerprint": store.fingerprint(with_knowledge=bool(self.settings.reach or len(task.cohort.classes))),
+            "shifted_dates": task.cohort.has_shifted_dates,
+            "folds": zlib.crc32(task.folds.tobytes()),
         }
-        epochs = fit(model, progress)
-        progress("Measuring on the test split", 0, None)
-        caution = caution_of(model, self.design.severity) if isinstance(task, Medication) else None
-        # The baseline gets the whole task, even where the model's preset narrows the vocabulary.
-        baseline = Frequency(task, _no_knowledge(task), Settings())
-        metrics = measure(model, baseline, epochs, caution) | {"seconds": time.perf_counter() - start}
 
-        def fill(run: Run) -> None:
-            run.write("config", config)
-            run.write("metrics", metrics)
-            checkpoint.save(model, caution, run)
 
-        return runs.create(name or f"{self.model}-{task.cohort.name}", fill)
+def frequency_baseline(task: Task) -> Frequency:
+    return Frequency(task, _no_knowledge(task), Settings())
 
 
 def _no_knowledge(task: Task) -> Knowledge:

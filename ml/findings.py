@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 import torch
 
+from ml import demographics
 from ml.arrays import Indices
+from ml.cohort import Cohort
 from ml.evaluation import in_batches
 from ml.models.diffkg import DenoisingModel
 from ml.models.har import Har
@@ -15,7 +17,7 @@ from ml.models.model import Model
 from ml.prescribing import Caution
 from ml.ranked import ranked_table
 from ml.report import UNCHECKED
-from ml.tasks import Fold
+from ml.tasks import Fold, VisitTask
 
 LARGE_COHORT = 2_000
 
@@ -60,12 +62,31 @@ def findings(model: Model, bounds: Bounds, caution: Caution | None = None) -> tu
         if left_out:
             notes.append(f"Left out {left_out:,} attended edges past each visit's top {bounds.attended} (--attended).")
     if isinstance(model, DenoisingModel):
-        tables += [EdgeTable("DENOISED", *part) for part in model.denoised_edges()]
+        tables += [_between_nodes(task.cohort, EdgeTable("DENOISED", *part)) for part in model.denoised_edges()]
     return tables, notes
 
 
+def _between_nodes(cohort: Cohort, edges: EdgeTable) -> EdgeTable:
+    """Age and sex are codes only to a model."""
+    others, table = np.flatnonzero(cohort.codes["kind"] == demographics.KIND), edges.table
+    for column, node_set in (("start", edges.starts), ("end", edges.ends)):
+        table = table[~table[column].isin(others)] if node_set == "codes" else table
+    return edges._replace(table=table)
+
+
+def diagnosis_groups(cohort: Cohort) -> pd.DataFrame:
+    """By position, the labels that stand for groups of diagnoses, with the system and code of their members."""
+    members: dict[tuple[str, ...], list[list[str]]] = {}
+    for system, code, *label, _, is_recoding in cohort.groups.itertuples(index=False):
+        if not is_recoding:
+            members.setdefault(("diagnosis", *label), []).append([system, code])
+    codes = cohort.codes.assign(members=[members.get(key) for key in cohort.code_keys])
+    return codes.dropna(subset="members")[["system", "code", "name", "members", "concepts"]]
+
+
 def _rankings(model: Model, patients: Indices, bounds: Bounds, caution: Caution | None) -> pd.DataFrame:
-    table = ranked_table(model, patients, bounds.top, caution, bounds.interaction_limit)
+    is_case = ~model.task.cohort.fact("before_index") if isinstance(model.task, VisitTask) else None
+    table = ranked_table(model, patients, bounds.top, caution, bounds.interaction_limit, only=is_case)
     folds = model.task.patient_folds[model.task.owners(table["case"].to_numpy())]
     splits = pd.array([fold.name.lower() for fold in Fold], "string").take(folds)
     return table.rename(columns={"case": "start", "code": "end"}).assign(split=splits)

@@ -33,7 +33,7 @@ def predict(run: Run, strangers: Cohort, top: int = 20, interaction_limit: float
     patients = pd.Index(cohort.patients)[task.owners(ranked["case"].to_numpy())]
     table = ranked.assign(patient=patients, **codes, chosen=ranked["chosen"].astype(int) if caution else 0)
     columns = ["patient", "rank", "system", "code", "name", "score", "chosen"]
-    counts, notes = _unseen(task)
+    counts, notes = unseen(task)
     if caution and task.severities.nnz:
         counts["patients_with_interactions"] = table["patient"][table["interacts_with"].notna()].nunique()
         notes.append(f"{counts['patients_with_interactions']:,} chosen sets hold drugs that interact (interacts_with).")
@@ -43,7 +43,7 @@ def predict(run: Run, strangers: Cohort, top: int = 20, interaction_limit: float
     return Prediction(table, {"patients": len(cohort.patients), **counts}, [*strangers.notes, *notes])
 
 
-def _unseen(task: Task) -> tuple[dict[str, int], list[str]]:
+def unseen(task: Task) -> tuple[dict[str, int], list[str]]:
     cohort = task.cohort
     uses = cohort.records.sum(axis=0).astype(np.int64)
     uses[task.readable] = 0

@@ -76,6 +76,10 @@ class Caution:
         ours = (interaction_rate(choose(margins, interacts, penalty), interacts) for penalty in PENALTIES[:-1])
         return cls(severity, [*(_high_multiple(rate, theirs, patients) for rate in ours), 0])
 
+    @classmethod
+    def without_limit(cls, severities: sparse.csr_array, least: str) -> Self:
+        return cls(judged_from(severities, least), [0] * len(PENALTIES))
+
     def penalty(self, limit: float) -> float:
         """The smallest that keeps the rate within this multiple of the real one. The last allows no interaction."""
         rates = np.array([np.inf if rate is None else rate for rate in self.rates])

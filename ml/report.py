@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from ml.demographics import subgroups
+from ml.describing import follow_up, follow_up_note
 from ml.evaluation import Outcomes, outcomes, prescription_ratios
 from ml.metrics import calibration, hits_of, values_of
 from ml.models.har import Har, faithfulness
 from ml.models.model import Model
 from ml.prescribing import Caution
-from ml.tasks import Fold
-from ml.trainer import Epoch, best_of
+from ml.resuming import Epoch
+from ml.tasks import Diagnosis, Fold, Task, VisitTask
+from ml.trainer import best_of
 
 _FEW_CASES = 100
 _PROBED_PATIENTS = 1_000
@@ -21,6 +24,18 @@ UNCHECKED = "Nothing was checked for interactions: no data on these drugs was lo
 
 
 def measure(model: Model, baseline: Model, epochs: list[Epoch], caution: Caution | None) -> dict[str, Any]:
+    task = model.task
+    report = measure_test(model, baseline, caution) | {
+        "validation": outcomes(model, Fold.VALIDATION, caution).values(),
+        "best_epoch": best_of(epochs).number if epochs else None,
+        "epochs": [asdict(epoch) for epoch in epochs],
+    }
+    if isinstance(model, Har) and (moves := faithfulness(model, task.patients(Fold.TEST)[:_PROBED_PATIENTS])):
+        report["faithfulness"] = moves
+    return report
+
+
+def measure_test(model: Model, baseline: Model, caution: Caution | None) -> dict[str, Any]:
     task, test = model.task, outcomes(model, Fold.TEST, caution)
     truth = task.truth(Fold.TEST)[test.rankings.cases]
     counted = np.diff(truth.indptr) > 0
@@ -29,7 +44,7 @@ def measure(model: Model, baseline: Model, epochs: list[Epoch], caution: Caution
     report: dict[str, Any] = {
         "test": test.values(),
         **{f"test_{part}": test.values(part) for part in test.ratios if part != "all"},
-        "validation": outcomes(model, Fold.VALIDATION, caution).values(),
+        "test_by_subgroup": _by_subgroup(task, test),
         "frequency_baseline": outcomes(baseline, Fold.TEST).values(),
         "test_by_frequency": {name: [group.value for group in groups] for name, groups in test.by_frequency.items()},
         "patients": {fold.name.lower(): len(task.patients(fold)) for fold in Fold if fold != Fold.UNUSED},
@@ -37,12 +52,11 @@ def measure(model: Model, baseline: Model, epochs: list[Epoch], caution: Caution
         "codes": model.knowledge.links.shape[0],
         "codes_mapped": int(np.count_nonzero(np.diff(model.knowledge.links.indptr))),
         "edges_used": model.edges_used,
-        "best_epoch": best_of(epochs).number if epochs else None,
-        "epochs": [asdict(epoch) for epoch in epochs],
         "notes": notes,
     }
-    if isinstance(model, Har) and (moves := faithfulness(model, task.patients(Fold.TEST)[:_PROBED_PATIENTS])):
-        report["faithfulness"] = moves
+    if isinstance(task, Diagnosis):
+        report["follow_up"] = follow_up(task.cohort)
+        notes.insert(0, follow_up_note(task.cohort))
     if model.gives_probabilities:
         error, report["calibration"] = calibration(test.rankings.scores[counted], hits_of(ranked, truth))
         report["test"]["calibration_error"] = error
@@ -62,6 +76,18 @@ def measure(model: Model, baseline: Model, epochs: list[Epoch], caution: Caution
     if model.settings.reach and not model.knowledge.graph.num_edges:
         notes.append("No edge reaches this cohort's codes, so the model learned without knowledge. See `kg status`.")
     return report
+
+
+def _by_subgroup(task: Task, test: Outcomes) -> dict[str, dict[str, float]]:
+    cases, ratios = test.rankings.cases, test.ratios["all"]
+    visits = cases if isinstance(task, VisitTask) else task.cohort.index_visits[cases]
+    counted = ratios["recall@20"].denominator > 0
+    return {
+        name: {"patients": len(np.unique(test.patients[members])), "cases": int(members.sum())}
+        | values_of({metric: ratio.only(members) for metric, ratio in ratios.items()})
+        for name, is_in in subgroups(task.cohort).items()
+        if (members := is_in[visits] & counted).any()
+    }
 
 
 def _trade_off(model: Model, test: Outcomes, caution: Caution) -> list[dict[str, float | None]]:

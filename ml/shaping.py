@@ -8,8 +8,11 @@ from scipy import sparse
 
 from ml.arrays import incidence, row_means
 from ml.cohort import CODE_KEY, SEVERITIES, Cohort
+from ml.demographics import with_demographics
 from ml.design import Design
+from ml.diagnosis_groups import in_diagnosis_groups
 from ml.errors import RunError
+from ml.periods import cut_at_test_period
 
 _SAFEDRUG_MOST = {"diagnosis": 2000, "medication": 300}
 _SAFEDRUG_COUNTS = {"patients": 6350, "visits": 15032, "diagnosis": 1958, "procedure": 1430, "medication": 112}
@@ -17,13 +20,31 @@ _CLASS_LENGTHS = {"atc3": 4, "atc4": 5}
 
 
 def shaped(cohort: Cohort, design: Design) -> Cohort:
+    """Narrowed and labelled."""
+    if design.diagnosis_level != "given" and cohort.groups.empty:
+        raise RunError(f"{cohort.name} has no ICD diagnoses to put into groups. Leave out --diagnosis-level.")
+    cohort = in_diagnosis_groups(cohort, design.diagnosis_level)
     if design.label_level != "given":
         if not _memberships(cohort, design.label_level).size:
             raise RunError(f"No drug of {cohort.name} has an ATC class. Load a map with `kg load drug-map`.")
         cohort = in_classes(cohort, design.label_level)
     else:
         cohort = replace(cohort, classes=cohort.classes[:0])
-    return _by_safedrug_rules(cohort) if design.rules == "safedrug" else cohort
+    cohort = _by_safedrug_rules(cohort) if design.rules == "safedrug" else cohort
+    cohort = cut_at_test_period(cohort) if design.split == "time" else cohort
+    return _with_inputs(cohort, design)
+
+
+def labelled(cohort: Cohort, design: Design) -> Cohort:
+    """For patients that a run has not seen: the same labels and inputs, and nobody left out."""
+    cohort = in_diagnosis_groups(cohort, design.diagnosis_level)
+    return _with_inputs(cohort if design.label_level == "given" else in_classes(cohort, design.label_level), design)
+
+
+def _with_inputs(cohort: Cohort, design: Design) -> Cohort:
+    if design.horizon and not cohort.is_dated:
+        cohort = cohort.noting(f"The times of {cohort.name} are plain numbers, so the horizon is in their unit.")
+    return replace(with_demographics(cohort) if design.demographics else cohort, horizon=design.horizon)
 
 
 def in_classes(cohort: Cohort, level: str) -> Cohort:
@@ -42,8 +63,7 @@ def in_classes(cohort: Cohort, level: str) -> Cohort:
         f"have several, and count under each. {len(none):,} drugs ({uses[none].sum():,.0f} records) have none, "
         "and stay labels of their own."
     )
-    records, interactions = (cohort.records @ becomes).sign(), _between_classes(cohort.interactions, becomes)
-    return replace(cohort, codes=codes, records=records, interactions=interactions, notes=(*cohort.notes, note))
+    return cohort.relabelled(codes, becomes, _between_classes(cohort.interactions, becomes)).noting(note)
 
 
 def _memberships(cohort: Cohort, level: str) -> pd.DataFrame:
@@ -91,4 +111,4 @@ def _by_safedrug_rules(cohort: Cohort) -> Cohort:
         for what, published in _SAFEDRUG_COUNTS.items()
     )
     note = f"SafeDrug's rules drop drugs with no class, and leave {listed}. In brackets: published, on all MIMIC-III."
-    return replace(cohort, notes=(*cohort.notes, note))
+    return cohort.noting(note)

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 File = Annotated[Path, typer.Argument(help="CSV, TSV or Parquet, gzipped or not.")]
 CohortName = Annotated[str | None, typer.Option("--cohort", help="The name of this load. Default: the file's.")]
 SourceName = Annotated[str | None, typer.Option("--source", help="The name of this load. Default: the file's.")]
+Columns = Annotated[list[str] | None, typer.Option(help="The file's own name for a column: patient=MRN")]
+System = Annotated[str | None, typer.Option(help="The code system of rows that name none.")]
 DateFormat = Annotated[
     str | None, typer.Option(help="How dates are written, where that is unclear: %d/%m/%y, or spreadsheet")
 ]

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cli.options import settings_of
-from cli.progress import working
+from cli.stores import opened
 from cli.studies.documents import Format
 from graphdb.home import Home
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from ml.studies.lineup import Entry
 
 Models = Annotated[
-    list[str],
+    list[str] | None,
     typer.Argument(
         metavar="MODEL...",
         help="As for `kg train`, maybe with a preset or settings: har, har:paper, har:hops=1,size=64",
@@ -47,9 +48,10 @@ def entries(models: list[str], preset: str) -> dict[str, "Entry"]:
 
 
 @contextmanager
-def laboratory(home: Home, cohort: str | None, sources: list[str] | None, jobs: int | None) -> Iterator["Lab"]:
-    from ml.bridge import GraphStore
+def laboratory(
+    home: Home, cohort: str | None, sources: list[str] | None, jobs: int | None, snapshot: Path | None
+) -> Iterator["Lab"]:
     from ml.studies.lab import Lab
 
-    with working(home) as (graph, progress):
-        yield Lab(GraphStore(graph, cohort, sources or ()), home.folder("studies"), jobs, progress)
+    with opened(home, cohort, sources, snapshot) as (store, progress):
+        yield Lab(store, home.folder("studies"), jobs, progress)

@@ -1,22 +1,31 @@
 """`kg compare`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cli import options
+from cli.design import with_design
 from cli.output import counted, print_json
 from cli.studies.common import Form, Jobs, Models, Preset, Seeds, entries, laboratory
 from cli.studies.documents import Block, Format, Table, print_document
 
 if TYPE_CHECKING:
+    from ml.design import Design
     from ml.studies.comparison import Comparison
     from ml.studies.intervals import Estimate
 
 
+@with_design
 def compare(
     context: typer.Context,
-    models: Models,
+    design: "Design",
+    models: Models = None,
+    scores: Annotated[
+        list[Path] | None,
+        typer.Option(help="An outside model's scores, laid out as `kg scores` does. May be repeated."),
+    ] = None,
     task: options.TaskName = None,
     preset: Preset = "default",
     seeds: Seeds = 5,
@@ -27,27 +36,22 @@ def compare(
     ] = None,
     cohort: options.Cohort = None,
     sources: options.Sources = None,
-    drug_level: options.DrugLevel = "given",
-    rules: options.Rules = None,
-    items: options.Items = "all",
-    severity: options.Severity = "moderate",
-    training_patients: options.TrainingPatients = None,
+    snapshot: options.Snapshot = None,
     device: options.Device = None,
     jobs: Jobs = None,
     form: Form = Format.TEXT,
     as_json: options.AsJson = False,
 ) -> None:
     """Find the best model, and whether the knowledge graph helped."""
-    from ml.design import Design
     from ml.studies import comparison
     from ml.studies.lineup import Lineup
 
-    design = Design(
-        drug_level=drug_level, rules=rules, items=items, severity=severity, training_patients=training_patients
-    )
-    lineup = Lineup.of(entries(models, preset), task, design, device, epochs)
-    with laboratory(context.obj, cohort, sources, jobs) as lab:
-        result = comparison.compare(lab, lineup, seeds, trials=trials, metrics=metrics or ())
+    if not (models or scores):
+        raise typer.BadParameter("Name at least one, or give --scores.", param_hint="MODEL")
+    lineup = Lineup.of(entries(models or [], preset), task, design, device, epochs)
+    with laboratory(context.obj, cohort, sources, jobs, snapshot) as lab:
+        outside = {str(file): comparison.outside_result(lab, lineup, file) for file in scores or []}
+        result = comparison.compare(lab, lineup, seeds, trials=trials, metrics=metrics or (), finished=outside)
     if as_json:
         print_json(result)
     else:

@@ -23,6 +23,7 @@ def reproduce(
     epochs: options.Epochs = None,
     cohort: options.Cohort = None,
     sources: options.Sources = None,
+    snapshot: options.Snapshot = None,
     device: options.Device = None,
     jobs: Jobs = None,
     form: Form = Format.TEXT,
@@ -32,7 +33,7 @@ def reproduce(
     from ml.studies.papers import PAPERS
     from ml.studies.papers.protocol import Budget
 
-    with laboratory(context.obj, cohort, sources, jobs) as lab:
+    with laboratory(context.obj, cohort, sources, jobs, snapshot) as lab:
         result = PAPERS[paper](lab, Budget(seeds, epochs, device), tables or ())
     if as_json:
         print_json(result)

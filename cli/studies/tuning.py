@@ -7,15 +7,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cli import options
+from cli.design import OPTIONS, with_design
 from cli.output import print_json, print_table, say
 from cli.studies.common import Jobs, Models, Preset, entries, laboratory
 
 if TYPE_CHECKING:
+    from ml.design import Design
     from ml.experiment import Experiment
 
 
+@with_design
 def tune(
     context: typer.Context,
+    design: "Design",
     models: Models,
     task: options.TaskName = None,
     preset: Preset = "default",
@@ -23,27 +27,21 @@ def tune(
     epochs: options.Epochs = None,
     cohort: options.Cohort = None,
     sources: options.Sources = None,
-    drug_level: options.DrugLevel = "given",
-    rules: options.Rules = None,
-    items: options.Items = "all",
-    severity: options.Severity = "moderate",
-    training_patients: options.TrainingPatients = None,
+    snapshot: options.Snapshot = None,
     device: options.Device = None,
     jobs: Jobs = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Search for better settings, on validation data only."""
-    from ml.design import Design
     from ml.studies import tuning
     from ml.studies.lineup import Lineup
 
-    design = Design(
-        drug_level=drug_level, rules=rules, items=items, severity=severity, training_patients=training_patients
-    )
-    lineup = Lineup.of(entries(models, preset), task, design, device, epochs)
-    with laboratory(context.obj, cohort, sources, jobs) as lab:
+    lineup = Lineup.of(entries(models or [], preset), task, design, device, epochs)
+    with laboratory(context.obj, cohort, sources, jobs, snapshot) as lab:
         searches, metric = tuning.tune(lab, lineup.everyone, trials), lab.task(lineup.first).watched
     data = [("cohort", lab.cohort.name), *(("source", source) for source in sources or ())]
+    data += [("snapshot", str(snapshot))] if snapshot else []
+    data += [(name, context.params[name]) for name, option in OPTIONS.items() if context.params[name] != option.default]
     found: dict[str, dict[str, Any]] = {
         label: {
             "as_given": search.trials[0].validation,
@@ -66,18 +64,17 @@ def tune(
     say("", *(one["command"] for one in found.values()))
 
 
-def _train_command(experiment: "Experiment", data: list[tuple[str, str]], in_demo: bool) -> str:
-    from ml.design import STANDARD
-
+def _train_command(experiment: "Experiment", data: list[tuple[str, Any]], in_demo: bool) -> str:
     given = [
         ("task", experiment.task_name),
         *([("preset", experiment.preset)] if experiment.preset != "default" else []),
         *data,
-        *((name, value) for name, value in vars(experiment.design).items() if value != getattr(STANDARD, name)),
         *([("device", experiment.device)] if experiment.device else []),
         *(("set", f"{name}={_typed(value)}") for name, value in experiment.changes.items()),
     ]
-    words = (word for name, value in given for word in (f"--{name.replace('_', '-')}", str(value)))
+    words = [
+        word for name, value in given for word in [f"--{name.replace('_', '-')}", *[str(value)] * (value is not True)]
+    ]
     return shlex.join(["kg", *["--demo"] * in_demo, "train", experiment.model, *words])
 
 

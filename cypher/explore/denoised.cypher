@@ -4,7 +4,7 @@
 // $run: the name of a DiffKG run
 // $code: a code in its dotted form, or a drug's name
 MATCH (:Run:_Medkg {name: $run, status: 'complete'})
-MATCH (code:Code:_Medkg) WHERE code.code IN [toUpper($code), toLower($code), $code]
+MATCH (code:(Code|Group)&_Medkg) WHERE code.code IN [toUpper($code), toLower($code), $code]
 MATCH (code)-[edge:DENOISED]-()
 WHERE edge.run = $run
 WITH DISTINCT edge, startNode(edge) AS one, endNode(edge) AS other

@@ -18,7 +18,7 @@ CALL (patient, visit, diagnoses) {
   WHERE diagnosis IN diagnoses
   RETURN path
   UNION
-  MATCH path = (patient)-[:HAS_VISIT]->(earlier)-[:HAS_DIAGNOSIS]->(diagnosis)
+  MATCH path = (patient)-[:HAS_VISIT]->(earlier)-[:HAS_DIAGNOSIS]->()-[:IN_CLASS]->{0,1}(diagnosis)
   WHERE earlier.number <= visit.number AND diagnosis IN diagnoses
   RETURN path
   UNION
@@ -32,7 +32,10 @@ CALL (patient, visit, diagnoses) {
   UNWIND [diagnosis IN diagnoses WHERE diagnosis <> code] AS diagnosis
   UNWIND [link = (diagnosis)-[:MAPS_TO]->(other) WHERE other = concept | link] AS link
   UNWIND [link]
-    + [path = (patient)-[:HAS_VISIT]->(earlier)-[:HAS_DIAGNOSIS]->(had) WHERE had = code | path]
+    + COLLECT {
+      MATCH path = (patient)-[:HAS_VISIT]->(earlier)-[:HAS_DIAGNOSIS]->()-[:IN_CLASS]->{0,1}(had) WHERE had = code
+      RETURN path
+    }
     + [path = ()-[attends]->() | path]
     + [path = (code)-[:MAPS_TO]->({id: attends.via})-[triple]-(concept)
        WHERE type(triple) = predicate AND inverse = (startNode(triple) = concept) | path] AS path

@@ -7,7 +7,11 @@ MATCH (:Patient:_Medkg {id: $patient, cohort: run.cohort})-[:HAS_VISIT]->(visit)
 WITH visit, COLLECT {
   MATCH (visit)-[predicted:PREDICTED {run: $run}]->(code) WHERE predicted.rank <= toInteger($top)
   RETURN code ORDER BY predicted.rank
-} AS predicted, COLLECT { MATCH (next)-[:HAS_DIAGNOSIS]->(code) RETURN code ORDER BY code.code } AS happened
+} AS predicted, COLLECT {
+  MATCH (next)-[:HAS_DIAGNOSIS]->(had)
+  RETURN DISTINCT coalesce(head([(had)-[:IN_CLASS]->(label:Group {run: $run}) | label]), had) AS code
+  ORDER BY code.code
+} AS happened
 WHERE predicted <> []
 RETURN visit.id AS after_visit,
        [code IN predicted WHERE code IN happened | code.code + ' ' + code.name] AS hits,

@@ -11,9 +11,10 @@ CALL (patient, visit) {
   WITH diagnosis, attended_from, weight, head([
     (visit)-[predicted:PREDICTED {run: $run, split: 'test'}]->(other) WHERE other = diagnosis | predicted
   ]) AS predicted
-  WHERE predicted IS NOT NULL AND NOT diagnosis IN [
-    (patient)-[:HAS_VISIT]->(earlier)-[:HAS_DIAGNOSIS]->(had) WHERE earlier.number <= visit.number | had
-  ]
+  WHERE predicted IS NOT NULL AND NOT diagnosis IN COLLECT {
+    MATCH (patient)-[:HAS_VISIT]->(earlier)-[:HAS_DIAGNOSIS]->()-[:IN_CLASS]->{0,1}(had)
+    WHERE earlier.number <= visit.number RETURN had
+  }
   RETURN diagnosis, predicted, attended_from, weight
 }
 RETURN patient.id AS patient, visit.id AS after_visit, predicted.rank AS rank, diagnosis.name AS diagnosis,

@@ -9,5 +9,7 @@ WHERE predicted.rank <= toInteger($top)
 OPTIONAL MATCH (visit)-[:NEXT]->(next)
 RETURN visit.id AS after_visit, predicted.rank AS rank, diagnosis.code AS code, diagnosis.name AS diagnosis,
        predicted.score AS score,
-       CASE WHEN next IS NOT NULL THEN diagnosis IN [(next)-[:HAS_DIAGNOSIS]->(had) | had] END AS happened
+       CASE WHEN next IS NOT NULL THEN diagnosis IN COLLECT {
+         MATCH (next)-[:HAS_DIAGNOSIS]->()-[:IN_CLASS]->{0,1}(had) RETURN had
+       } END AS happened
 ORDER BY visit.number, rank

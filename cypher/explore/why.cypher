@@ -9,7 +9,9 @@ MATCH (run:Run:_Medkg {name: $run, status: 'complete'})
 MATCH (patient:Patient:_Medkg {id: $patient, cohort: run.cohort})-[:HAS_VISIT]->(visit)
 WHERE visit.id = $visit OR ($visit = 'last' AND NOT EXISTS { (visit)-[:NEXT]->() })
 WITH visit, [(patient)-[:HAS_VISIT]->(earlier) WHERE earlier.number <= visit.number | earlier] AS so_far
-WITH visit, COLLECT { UNWIND so_far AS earlier MATCH (earlier)-[:HAS_DIAGNOSIS]->(code) RETURN code } AS history, COLLECT {
+WITH visit, COLLECT {
+  UNWIND so_far AS earlier MATCH (earlier)-[:HAS_DIAGNOSIS]->()-[:IN_CLASS]->{0,1}(code) RETURN code
+} AS history, COLLECT {
   UNWIND so_far AS earlier
   MATCH ()-[attends:ATTENDS {run: $run, visit: earlier.id}]->() USING INDEX SEEK attends:ATTENDS(run, visit)
   WITH earlier, collect(attends) AS edges, max(attends.weight) AS strongest

@@ -1,8 +1,15 @@
-// A cohort's visits, each with its time as a number (of days, for a date) and the element ids of its codes.
-MATCH (patient:Patient:_Medkg {cohort: $cohort})-[:HAS_VISIT]->(visit:_Medkg)
-RETURN patient.id AS patient, visit.number AS number, visit.id AS visit,
-       CASE
-         WHEN visit.time IS :: INTEGER | FLOAT THEN toFloat(visit.time)
-         ELSE datetime({datetime: visit.time, timezone: 'UTC'}).epochSeconds / 86400.0
-       END AS day,
-       [(visit)-[edge]->(code:Code) WHERE type(edge) IN $types | elementId(code)] AS codes
+// The visits of a cohort's patients, as columns, in pieces. Times are text, and codes are element ids.
+// `patients` is null for all of them. An age that is not known is -1.
+MATCH (patient:Patient:_Medkg {cohort: $cohort})
+WHERE $patients IS NULL OR patient.id IN $patients
+WITH collect(patient) AS everyone
+UNWIND range(0, size(everyone) - 1, 5000) AS first
+CALL (everyone, first) {
+  UNWIND everyone[first..first + 5000] AS patient
+  MATCH (patient)-[:HAS_VISIT]->(visit:_Medkg)
+  RETURN collect(patient.id) AS owner, collect(visit.number) AS number, collect(visit.id) AS id,
+         collect(toString(visit.time)) AS time, collect(coalesce(visit.age, -1)) AS age,
+         collect(coalesce(patient.sex, '')) AS sex, collect(coalesce(toString(patient.died), '')) AS died,
+         collect([(visit)-[:HAS_DIAGNOSIS|HAS_PROCEDURE|HAS_MEDICATION]->(code:_Medkg) | elementId(code)]) AS codes
+}
+RETURN owner AS patient, number, id AS visit, time, age, sex, died, codes

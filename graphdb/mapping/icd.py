@@ -99,6 +99,29 @@ def holders(key: Key) -> list[Key]:
     return sorted((holder for holder, share in votes.items() if share > 0.501), key=lambda one: (-len(one.code), one))
 
 
+def translations(key: Key) -> set[Key]:
+    """Every code of the other version that either direction of the mappings pairs this one with."""
+    if key.system not in _OTHER_VERSION:
+        return set()
+    code, other = _undotted(key), _OTHER_VERSION[key.system]
+    paired = [*(target.code for target in _gem(key.system).get(code, ())), *_reversed_gem(other).get(code, ())]
+    return {_key(other, one) for one in paired} or set(equivalents(key))
+
+
+def leaves(key: Key) -> list[Key]:
+    """The complete diagnoses at or under a code."""
+    return [_key(key.system, leaf) for leaf in _leaves(key.system, _undotted(key))]
+
+
+@cache
+def _reversed_gem(system: str) -> dict[str, list[str]]:
+    sources = defaultdict(list)
+    for code, targets in _gem(system).items():
+        for target in targets:
+            sources[target.code].append(code)
+    return dict(sources)
+
+
 def _choose(key: Key, choices: list[str]) -> Key:
     """Each of several choices says more than the code does. Take what they share, else the one worded most alike."""
     other = _OTHER_VERSION[key.system]

@@ -24,7 +24,6 @@ def official_name(system: str, code: str) -> str | None:
 @cache
 def cms_titles(system: str) -> dict[str, str]:
     """The complete codes of a system, without dots, and their titles."""
-    """The title of each billable code, which is written without its dot."""
     lines = icd_data(_CMS_TITLES[system]).splitlines()
     return {code: title.strip() for code, _, title in (line.partition(" ") for line in lines)}
 

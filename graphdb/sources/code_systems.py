@@ -1,9 +1,12 @@
 """The code systems that medkg knows, and the usual form of their codes."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from unicodedata import normalize
+
+from graphdb.errors import GraphError
+from graphdb.schema import CODE_KINDS
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ SYSTEMS = {
     "atc": CodeSystem("medication", _matching(r"[A-Z](\d\d([A-Z]([A-Z](\d\d)?)?)?)?")),
     "drug": CodeSystem("medication", lambda text: " ".join(normalize("NFC", text).lower().split()) or None),
 }
+BY_PREFIX = ("icd9cm", "icd10cm", "icd9proc", "icd10pcs", "atc")
+"""In these a code starts with the codes that it falls under."""
 _ALIASES = {"icd9": "icd9cm", "icd10": "icd10cm", "icd9pcs": "icd9proc", "rxcui": "rxnorm"}
 
 
@@ -65,4 +70,15 @@ def system_name(text: str) -> str:
 
 
 def usual_form(system: str, code: str) -> str | None:
-    return SYSTEMS[system].usual_form(code) if system in SYSTEMS else code
+    if system not in SYSTEMS:
+        return None if re.fullmatch(r"(?i)\d([.,]\d+)?E\+\d+", code) else code  # a spreadsheet's rounding
+    return SYSTEMS[system].usual_form(code if system == "drug" else normalize("NFKC", code))
+
+
+def kinds_of_systems(own: Mapping[str, str]) -> dict[str, str]:
+    """Whether each holds diagnoses, procedures or medications: ours, and the user's own."""
+    for system, kind in own.items():
+        if kind.lower() not in CODE_KINDS:
+            raise GraphError(f"--kind {system}={kind}: the kind must be one of {', '.join(CODE_KINDS)}.")
+    ours = {name: system.kind for name, system in SYSTEMS.items()}
+    return ours | {system_name(system): kind.lower() for system, kind in own.items()}

@@ -1,20 +1,14 @@
 """MIMIC-III and MIMIC-IV, as PhysioNet ships them."""
 
-from dataclasses import dataclass
-from pathlib import Path
-
 from graphdb.errors import GraphError
 from graphdb.sources.codes import clean_codes
-from graphdb.sources.cohort import finish_cohort, reject_bad_ids
+from graphdb.sources.cohort import finish_cohort
 from graphdb.sources.drug_aliases import ALIAS_SYSTEMS, count_aliases
-from graphdb.sources.source import Source
+from graphdb.sources.folders import TableFolder
 from graphdb.sources.stage import Stage
 from graphdb.sources.tables import Layout
 from graphdb.sources.times import parse_optional_times, parse_times
 
-_ENDINGS = (".csv.gz", ".csv", ".tsv.gz", ".tsv", ".parquet")
-# MIMIC-IV 1.0 keeps its admissions in core. Some unzippers make a folder of each file.
-_PLACES = ("hosp/*", "hosp/*.csv/*", "core/*", "*", "*.csv/*")
 _ICD_TABLES = {
     "diagnosis": ("diagnoses_icd", "d_icd_diagnoses", "icd9cm", "icd10cm"),
     "procedure": ("procedures_icd", "d_icd_procedures", "icd9proc", "icd10pcs"),
@@ -28,10 +22,10 @@ _AGE = """coalesce(
 )"""
 
 
-@dataclass(frozen=True)
-class Mimic(Source):
-    kind = "cohort"
-    date_format: str | None = None
+class Mimic(TableFolder):
+    # MIMIC-IV 1.0 keeps its admissions in core. Some unzippers make a folder of each file.
+    places = ("hosp/*", "hosp/*.csv/*", "core/*", "*", "*.csv/*")
+    wanted = "MIMIC's root or hosp folder"
 
     @property
     def default_name(self) -> str:
@@ -68,6 +62,7 @@ class Mimic(Source):
             """,
             records=" UNION ALL ".join(records),
             names=" UNION ALL ".join(names),
+            deaths="SELECT subject_id AS patient, dod::TIMESTAMP AS time FROM people",
         )
         if bare := stage.value("SELECT count(*) FROM visits ANTI JOIN diagnoses_icd ON id = hadm_id"):
             stage.notes.append(f"{bare:,} admissions have no diagnosis.")
@@ -79,37 +74,13 @@ class Mimic(Source):
         shared = "hadm_id IN (SELECT hadm_id FROM admissions GROUP BY 1 HAVING min(subject_id) <> max(subject_id))"
         stage.reject("admissions", shared, "several patients have this admission", "hadm_id")
         stage.refuse_if_mostly_wrong("admissions")
-        person = Layout(("subject_id",), ("gender", "dob", "anchor_age", "anchor_year"))
-        if self._read(stage, "patients", person, staged_as="people"):
-            parse_optional_times(stage, "people", "dob", self.date_format)
-        else:
-            stage.db.execute(f"CREATE TABLE people ({', '.join(f'{column} VARCHAR' for column in person.columns)})")
+        person = Layout(("subject_id",), ("gender", "dob", "anchor_age", "anchor_year", "dod"))
+        if self._read_or_empty(stage, "patients", person, staged_as="people"):
+            for column in ("dob", "dod"):
+                parse_optional_times(stage, "people", column, self.date_format)
         stage.db.execute(
             "INSERT INTO people (subject_id) SELECT subject_id FROM admissions EXCEPT SELECT subject_id FROM people"
         )
-
-    def _read(self, stage: Stage, table: str, layout: Layout, *, required: bool = False, staged_as: str = "") -> bool:
-        """Stage one table, if the folder has it."""
-        if not (found := self._find(table)):
-            if required:
-                raise GraphError(f"{self.path} has no {table}.csv or {table}.csv.gz. Give MIMIC's root or hosp folder.")
-            stage.notes.append(f"There is no {table} table, so nothing was read from it.")
-            return False
-        (path, *others), staged_as = found, staged_as or table
-        stage.notes += [f"{other} was passed over for {path}." for other in others]
-        stage.read(staged_as, path, layout)
-        if required and not stage.value(f"SELECT count(*) FROM {staged_as}"):
-            raise GraphError(f"{path} has no rows of data, so nothing was loaded.")
-        for column in (name for name in layout.required if name.endswith("_id")):
-            reject_bad_ids(stage, staged_as, column)
-            # pandas writes an id column that has a gap as 142345.0
-            stage.db.execute(f"UPDATE {staged_as} SET {column} = {column}[:-3] WHERE ends_with({column}, '.0')")
-        return True
-
-    def _find(self, table: str) -> list[Path]:
-        """The files that could hold a table, the likeliest first."""
-        files = [file for pattern in _PLACES for file in sorted(self.path.glob(pattern)) if file.is_file()]
-        return [file for ending in _ENDINGS for file in files if file.name.lower() == table + ending]
 
 
 def _name_icd_systems(stage: Stage, table: str, icd9: str, icd10: str) -> None:

@@ -7,15 +7,15 @@ import pyarrow as pa
 
 from graphdb.errors import GraphError
 from graphdb.schema import CODE_KINDS
-from graphdb.sources.code_systems import SYSTEMS, system_name
+from graphdb.sources.code_systems import kinds_of_systems
 from graphdb.sources.codes import clean_codes
-from graphdb.sources.cohort import finish_cohort, reject_bad_ids
+from graphdb.sources.cohort import clean_ids, finish_cohort
 from graphdb.sources.source import Source
 from graphdb.sources.stage import Stage
 from graphdb.sources.tables import Layout
-from graphdb.sources.times import parse_times
+from graphdb.sources.times import parse_optional_times, parse_times
 
-_LAYOUT = Layout(("patient", "visit", "time", "system", "code"), ("sex", "age"))
+_LAYOUT = Layout(("patient", "visit", "time", "system", "code"), ("sex", "age", "died"))
 _YEARS = "try_cast(replace(age, ',', '.') AS DOUBLE)"
 _AGE = f"CASE WHEN {_YEARS} BETWEEN 0 AND 150 THEN {_YEARS} END"
 
@@ -26,13 +26,20 @@ class Records(Source):
     date_format: str | None = None
     own_systems: Mapping[str, str] = field(default_factory=dict)
     """Whether each of the user's own code systems holds diagnoses, procedures or medications."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The file's own names for our columns."""
+    system: str | None = None
+    """That of every row which names none."""
     titles: bool = field(default=True, kw_only=True)
     """Whether codes get their official titles, which take over a second to look up."""
 
     def read(self, stage: Stage) -> None:
-        stage.db.register("kinds", self._kinds())
-        stage.read("given", self.path, _LAYOUT)
-        reject_bad_ids(stage, "given", "patient", "visit")
+        kinds = kinds_of_systems(self.own_systems)
+        stage.db.register("kinds", pa.table({"system": list(kinds), "kind": list(kinds.values())}))
+        stage.read("given", self.path, self._layout())
+        if self.system:
+            stage.db.execute("UPDATE given SET system = ? WHERE system IS NULL", [self.system])
+        clean_ids(stage, "given", "patient", "visit")
         clean_codes(stage, "given")
         unknown = "system NOT IN (SELECT system FROM kinds)"
         stage.reject(
@@ -47,16 +54,30 @@ class Records(Source):
             patients="SELECT patient AS id, sex FROM given",
             visits=f"SELECT visit AS id, patient, min(time) AS time, min({_AGE}) AS age FROM given GROUP BY ALL",
             records="FROM given JOIN kinds USING (system)",
+            deaths=self._deaths(stage),
             titles=self.titles,
         )
 
-    def _kinds(self) -> pa.Table:
-        kinds = {name: system.kind for name, system in SYSTEMS.items()}
-        for system, kind in self.own_systems.items():
-            if kind.lower() not in CODE_KINDS:
-                raise GraphError(f"--kind {system}={kind}: the kind must be one of {', '.join(CODE_KINDS)}.")
-            kinds[system_name(system)] = kind.lower()
-        return pa.table({"system": list(kinds), "kind": list(kinds.values())})
+    def _layout(self) -> Layout:
+        """A column that the user names must be there."""
+        if unknown := sorted(self.columns.keys() - set(_LAYOUT.columns)):
+            raise GraphError(f"--column {unknown[0]}=...: choose from {', '.join(_LAYOUT.columns)}.")
+        required = [name for name in _LAYOUT.columns if name in _LAYOUT.required or name in self.columns]
+        required = [name for name in required if not (name == "system" and self.system)]
+        optional = (name for name in _LAYOUT.columns if name not in required)
+        return Layout(tuple(required), tuple(optional), own_names=self.columns)
+
+    def _deaths(self, stage: Stage) -> str | None:
+        if not stage.value("SELECT count(died) FROM given"):
+            return None
+        is_dated = stage.value("SELECT typeof(time) FROM given LIMIT 1") == "TIMESTAMP"
+        if stage.value("SELECT bool_and(lower(died) IN ('0', '1', 'true', 'false', 'yes', 'no')) FROM given"):
+            stage.notes.append("The column died says whether and not when, so it was passed over.")
+            return None
+        parse_optional_times(stage, "given", "died", self.date_format, numbers=not is_dated)
+        if is_dated != (stage.value("SELECT typeof(died) FROM given LIMIT 1") == "TIMESTAMP"):
+            raise GraphError(f"{self.path}: died must be written as time is, in dates or in plain numbers.")
+        return "SELECT patient, died AS time FROM given"
 
     def _make_visit_ids_unique(self, stage: Stage) -> None:
         shared_id = "SELECT visit FROM given GROUP BY 1 HAVING min(patient) <> max(patient) ORDER BY 1 LIMIT 1"

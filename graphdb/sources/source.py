@@ -15,7 +15,7 @@ class Source(ABC):
     """A file or folder to load. By its kind, `read` leaves these tables on the stage:
 
     cohort        patients(id, sex), visits(id, patient, number, time, age),
-                  codes(kind, system, code, name), records(visit, kind, system, code)
+                  codes(kind, system, code, name), records(visit, kind, system, code), deaths(patient, time)
     knowledge     concepts(id, name, generic), edges(subject, predicate, object, evidence, pmids)
     map           links(system, code, then one or more of cui, atc, rxcui, title)
     interactions  interactions(drug_a, drug_b, severity)

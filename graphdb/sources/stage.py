@@ -76,9 +76,12 @@ class Stage:
     def path(self, table: str) -> Path:
         return self._files[table][0]
 
+    def create(self, table: str, layout: Layout) -> None:
+        self.db.execute(f"CREATE TABLE {table} (line BIGINT, {', '.join(f'{c} VARCHAR' for c in layout.columns)})")
+
     def read(self, table: str, path: Path, layout: Layout) -> None:
         """Fill a new table with `line` and the layout's columns as trimmed text. Blank rows are passed over."""
-        self.db.execute(f"CREATE TABLE {table} (line BIGINT, {', '.join(f'{c} VARCHAR' for c in layout.columns)})")
+        self.create(table, layout)
         for batch in self.batches(table, path, layout):
             cells = [f"{f'cell({c})' if c in batch.column_names else 'NULL'} AS {c}" for c in layout.columns]
             self.db.register("batch", batch)

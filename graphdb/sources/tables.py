@@ -4,9 +4,9 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -33,10 +33,15 @@ class Layout:
     escape: str | None = None
     multiline: bool = False
     """Whether a wanted cell may hold line breaks. Otherwise one is taken for a stray quote."""
+    own_names: Mapping[str, str] = field(default_factory=dict)
+    """What the file calls a column, where that is not our name."""
 
     @property
     def columns(self) -> tuple[str, ...]:
         return self.required + self.optional
+
+    def heading(self, column: str) -> str:
+        return _column_name(self.own_names.get(column, column))
 
 
 @dataclass(frozen=True)
@@ -89,7 +94,7 @@ class TableFile:
                 if name.endswith("code") and (pa.types.is_integer(stored) or pa.types.is_floating(stored)):
                     raise GraphError(f"{self.path} stores {given} as numbers, which loses zeros. Export it as text.")
             done = 0
-            for batch in file.iter_batches(2**17, columns=list(wanted.values())):
+            for batch in file.iter_batches(2**17, columns=list(set(wanted.values()))):
                 lines = np.arange(done, done := done + len(batch)) + 1
                 rows = pa.table({"line": lines} | {name: _plain(batch[given]) for name, given in wanted.items()})
                 if not self.layout.multiline:
@@ -120,7 +125,7 @@ class TableFile:
             raise GraphError(f"{self.path} is not UTF-8 text. Save it as UTF-8 CSV or TSV, or as .parquet.")
 
         def likeness(cells: list[str]) -> int:
-            return len(set(self.layout.required) & set(map(_column_name, cells)))
+            return len(set(map(self.layout.heading, self.layout.required)) & set(map(_column_name, cells)))
 
         best = max(readings, key=lambda reading: (likeness(reading[2]), -reading[0], len(reading[2])))
         leading = self.layout.without_header
@@ -132,18 +137,21 @@ class TableFile:
         return best
 
     def _missing(self, header: list[str]) -> list[str]:
-        return [name for name in self.layout.required if name not in map(_column_name, header)]
+        return [
+            name for name in map(self.layout.heading, self.layout.required) if name not in map(_column_name, header)
+        ]
 
     def _positions(self, header: list[str]) -> dict[str, int]:
         names = [_column_name(cell) for cell in header]
         if missing := self._missing(header):
             raise GraphError(
                 f"{self.path} has no column {', '.join(missing)}. "
-                f"It needs a header with: {', '.join(self.layout.required)}."
+                f"It needs a header with: {', '.join(map(self.layout.heading, self.layout.required))}."
             )
-        if twice := [name for name in self.layout.columns if names.count(name) > 1]:
+        headings = {name: self.layout.heading(name) for name in self.layout.columns}
+        if twice := [heading for heading in headings.values() if names.count(heading) > 1]:
             raise GraphError(f"{self.path} has more than one column {twice[0]}. Rename all but the right one.")
-        return {name: names.index(name) for name in self.layout.columns if name in names}
+        return {name: names.index(heading) for name, heading in headings.items() if heading in names}
 
 
 def fitting_layout(path: Path, layouts: Sequence[Layout]) -> Layout:

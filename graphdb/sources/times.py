@@ -39,9 +39,11 @@ def parse_times(stage: Stage, table: str, column: str, date_format: str | None, 
     _replace(stage, table, column)
 
 
-def parse_optional_times(stage: Stage, table: str, column: str, date_format: str | None) -> None:
-    """Turn the column into timestamps. What cannot be read is left empty, with a note."""
-    fault = _read(stage, table, column, date_format, numbers=False)
+def parse_optional_times(
+    stage: Stage, table: str, column: str, date_format: str | None, *, numbers: bool = False
+) -> None:
+    """As `parse_times`, but what cannot be read is left empty, with a note."""
+    fault = _read(stage, table, column, date_format, numbers)
     if unread := stage.value("SELECT sum(uses) FROM times WHERE value IS NULL"):
         stage.notes.append(f"{stage.path(table).name}: in {unread:,} rows {column} {fault}, and was left empty.")
     _replace(stage, table, column)

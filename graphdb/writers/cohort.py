@@ -1,6 +1,7 @@
 """Put staged patients into the graph."""
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphdb.bulk import BulkWriter
 from graphdb.schema import RECORD_TYPES
@@ -8,8 +9,8 @@ from graphdb.sources.stage import Stage
 from graphdb.writers.maps import write_interactions
 from graphdb.writers.nodes import claim, remember
 
-ANNEX_TABLES = ("aliases", "interactions")
-"""What a cohort's files say of its drugs. They may be empty, and can be rewritten while the visits stay."""
+ANNEX_TABLES = ("aliases", "interactions", "deaths")
+"""What a cohort's files say of its drugs and deaths. They may be empty, and can be rewritten while the visits stay."""
 
 
 def write_cohort(bulk: BulkWriter, stage: Stage, name: str) -> None:
@@ -29,6 +30,11 @@ def write_annex(bulk: BulkWriter, stage: Stage, name: str) -> None:
     aliases = stage.table("SELECT *, code || ' = ' || alias_system || ' ' || alias_code AS name FROM aliases")
     bulk.create_nodes("DrugAlias", aliases, source=name)
     write_interactions(bulk, stage, name)
+    deaths = stage.table("FROM deaths")
+    if pa.types.is_timestamp(deaths["time"].type):
+        deaths = pa.table({"patient": deaths["patient"], "time": pc.strftime(deaths["time"])})
+    for batch in bulk.batches("Writing deaths", deaths):
+        bulk.graph.write("load/set_deaths", cohort=name, **batch.to_pydict())
 
 
 def _write_visits(bulk: BulkWriter, stage: Stage, name: str) -> pa.Array:

@@ -1,9 +1,12 @@
 """What is prescribed and coded changes over the years, so a model may read when a visit took place."""
 
+from functools import cached_property
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ml.arrays import Indices
 from ml.models.sparse import on_device
 
 _KNOTS = 16
@@ -31,10 +34,14 @@ class Eras(nn.Module):
 
     def shares(self, times: np.ndarray) -> np.ndarray:
         """times x knots: how much of each vector a time gets."""
-        knots, firsts = np.unique(self.knots.numpy(force=True), return_index=True)
+        knots, firsts = self._distinct_knots
         places = np.interp(times, knots, np.arange(len(knots)))
         weights = np.maximum(1 - np.abs(places[:, None] - np.arange(len(knots))), 0)
         is_known = np.abs(times - times.clip(knots[0], knots[-1])) <= np.ptp(knots)
         if self.training:
             is_known &= torch.rand(len(times)).numpy() >= _HIDDEN_SHARE
         return np.asarray(weights * is_known[:, None] @ np.eye(_KNOTS)[firsts])
+
+    @cached_property
+    def _distinct_knots(self) -> tuple[np.ndarray, Indices]:
+        return np.unique(self.knots.numpy(force=True), return_index=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -11,8 +12,8 @@ from torch.nn import functional
 
 from ml.arrays import Indices
 from ml.knowledge import Knowledge
-from ml.models.model import Model, Settings, shuffled_batches
-from ml.models.sparse import on_device, weighted_sums
+from ml.models.model import Model, Settings, Shares, averaged, shuffled_batches
+from ml.models.sparse import dense, on_device, weighted_sums
 from ml.ranges import Count, Positive, Weight
 from ml.tasks import VisitTask
 
@@ -47,17 +48,23 @@ class Logistic(Model):
         self.repeats = nn.Parameter(torch.ones(len(self.own)))
         self.bias = nn.Parameter(torch.logit(on_device(task.base_rates, self.weights)))
 
-    def logits(self, cases: Indices) -> Tensor:
-        own = on_device(np.stack([past[cases].toarray() for past in self.own], axis=2), self.bias)
-        inputs = self.inputs[cases][:, self.columns.numpy(force=True)]
-        return weighted_sums(inputs, self.weights) + own @ self.repeats + self.bias
+    @cached_property
+    def _read(self) -> sparse.csr_array:
+        return self.inputs[:, self.columns.numpy(force=True)]
 
-    def losses(self) -> Iterator[Tensor]:
+    def logits(self, cases: Indices) -> Tensor:
+        own = torch.stack([dense(past[cases], self.bias) for past in self.own], dim=2)
+        return weighted_sums(self._read[cases], self.weights) + own @ self.repeats + self.bias
+
+    def losses(self) -> Iterator[Shares]:
         for batch in shuffled_batches(len(self.cases), self.settings.batch):
-            truth = on_device(self.targets[self.cases[batch]].toarray(), self.bias)
-            errors = functional.binary_cross_entropy_with_logits(self.logits(self.cases[batch]), truth, reduction="sum")
-            prior = self.settings.weight_decay / 2 * self.weights.square().sum()
-            yield errors / len(batch) + prior / len(self.cases)
+            yield averaged(self.cases[batch], self.loss)
+
+    def loss(self, cases: Indices) -> Tensor:
+        truth = dense(self.targets[cases], self.bias)
+        errors = functional.binary_cross_entropy_with_logits(self.logits(cases), truth, reduction="sum")
+        prior = self.settings.weight_decay / 2 * self.weights.square().sum()
+        return errors / len(cases) + prior / len(self.cases)
 
     def scores(self, batches: list[Indices]) -> Iterator[Tensor]:
         return (self.logits(self.task.cases(patients)).sigmoid() for patients in batches)

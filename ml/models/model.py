@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -14,6 +15,21 @@ from ml.ranges import Count, Positive, Weight
 from ml.tasks import Task, VisitTask
 
 T = TypeVar("T")
+
+
+class Shares(NamedTuple):
+    """A batch's loss that can be worked out in parts: by several processes, or one after another to save memory."""
+
+    size: int
+    of: Callable[[Indices], Tensor]
+    """From some places in the batch to their share of its loss."""
+
+    def whole(self) -> Tensor:
+        return self.of(np.arange(self.size))
+
+
+def averaged(batch: Indices, mean_loss: Callable[[Indices], Tensor]) -> Shares:
+    return Shares(len(batch), lambda part: len(part) / len(batch) * mean_loss(batch[part]))
 
 
 def added(default: T, *, formerly: T) -> T:
@@ -57,6 +73,8 @@ class Model(nn.Module, ABC):
         self.task = task
         self.knowledge = knowledge
         self.settings = settings
+        self.steps_taken = 0
+        """By the optimiser. The trainer counts them."""
 
     @classmethod
     def prepare(cls, task: Task, knowledge: Knowledge, settings: Any) -> Knowledge:
@@ -89,8 +107,11 @@ class Model(nn.Module, ABC):
     def solve(self, validation: Callable[[], float]) -> None:
         """Fit what has a closed form, once before any epoch. `validation` gives the watched metric as things stand."""
 
-    def losses(self) -> Iterator[Tensor]:
-        """One epoch. The trainer takes an optimiser step after each loss, before it asks for the next."""
+    def losses(self) -> Iterator[Shares | Tensor]:
+        """One epoch. The trainer takes an optimiser step after each loss, before it asks for the next.
+
+        Nothing but the `state_dict` may carry over to the next epoch, or a resumed run would differ.
+        """
         yield from ()
 
     @abstractmethod

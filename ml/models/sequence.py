@@ -1,5 +1,6 @@
 """Next-visit models: an encoder makes a vector of each visit, and a backbone follows them through time."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,8 +18,8 @@ from ml.arrays import Indices, chunks, offsets, spans
 from ml.knowledge import Knowledge
 from ml.models.backbones import BACKBONES, Memory
 from ml.models.history_head import EMBEDDING_SCALE, Charts, HistoryHead, Question
-from ml.models.model import Model, Settings, added, shuffled_batches
-from ml.models.sparse import on_device, weighted_sums
+from ml.models.model import Model, Settings, Shares, added, averaged, shuffled_batches
+from ml.models.sparse import dense, on_device, weighted_sums
 from ml.ranges import Count, Positive, Share, Weight
 from ml.tasks import Diagnosis, Fold
 
@@ -76,6 +77,7 @@ class SequenceModel(Model):
     def __init__(self, task: Diagnosis, knowledge: Knowledge, settings: SequenceSettings) -> None:
         super().__init__(task, knowledge, settings)
         self.inputs, self._records = task.diagnoses[:, task.vocabulary], task.cohort.records[:, task.readable]
+        self._labels, self._with_recodings = task.labels[:, task.vocabulary], task.cohort.implied[:, task.readable]
         self.codes = nn.Parameter(self.initial_embeddings(len(task.vocabulary)))
         self.backbone = BACKBONES[settings.backbone](settings.size)
         gaps = task.cohort.gaps[task.cases(task.patients(Fold.TRAIN))]
@@ -133,7 +135,7 @@ class SequenceModel(Model):
     def logits(self, visits: Indices, lengths: Indices, question: Question = Question.NEXT) -> Tensor:
         """visits x the vocabulary, along histories of these lengths."""
         vectors, states = self._follow(visits, lengths)
-        charts = Charts(self._records[visits], self.task.cohort.times[visits], lengths, question)
+        charts = Charts(self._with_recodings[visits], self.task.cohort.times[visits], lengths, question)
         found: Tensor = self.output(*(charts, self.codes, vectors, states) if self._is_ours else [self.dropout(states)])
         return found
 
@@ -145,9 +147,9 @@ class SequenceModel(Model):
         cohort, way = self.task.cohort, -1 if question == Question.PREVIOUS else 1
         counts = cohort.visit_counts[patients]
         visits = spans(cohort.first_visits[patients] + (way < 0), counts - 1)[::way]
-        lengths, targets = counts[::way] - 1, self.inputs[visits + way]
+        lengths, targets = counts[::way] - 1, self.inputs[visits - 1] if way < 0 else self._labels[visits]
         logits = self.logits(visits, lengths, question)
-        truth, has_truth = on_device(targets.toarray(), logits), np.diff(targets.indptr) > 0
+        truth, has_truth = dense(targets, logits), np.diff(targets.indptr) > 0
         if self.settings.softmax:
             errors = functional.binary_cross_entropy(logits.softmax(dim=1), truth, reduction="none")
         else:
@@ -164,24 +166,31 @@ class SequenceModel(Model):
         vectors = weighted_sums(shown[:, :size], self.codes)
         charts = Charts(shown, self.task.cohort.times[visits], np.ones_like(visits), Question.HIDDEN)
         logits = self.output(charts, self.codes, vectors, torch.zeros_like(vectors))
-        truth, given = (on_device(part[:, :size].toarray(), logits) for part in (records, shown))
+        truth, given = (dense(part[:, :size], logits) for part in (records, shown))
         return functional.binary_cross_entropy_with_logits(logits, truth, 1 - given, reduction="sum") / len(visits)
 
-    def losses(self) -> Iterator[Tensor]:
+    def losses(self) -> Iterator[Shares]:
         task, settings = self.task, self.settings
         if not self._is_ours:
-            yield from map(self.loss, self._batches(settings.batch))
+            yield from (averaged(patients, self.loss) for patients in self._batches(settings.batch))
             return
         size = min(settings.batch, max(len(task.patients(Fold.TRAIN)) // _FEWEST_BATCHES, _SMALLEST_BATCH))
         questions = [Question.PREVIOUS, Question.NEXT] if settings.backwards else [Question.NEXT]
         visits = task.cohort.visits_of(np.flatnonzero(task.folds == Fold.TRAIN))
         visits = visits[np.diff(self.inputs.indptr)[visits] > 0]
+
+        def share_of(patients: Indices, question: Question, part: Indices) -> Tensor:
+            cases = task.cohort.visit_counts[patients] - 1
+            share = float(cases[part].sum() / cases.sum())
+            loss = self.loss(patients[part], question)
+            if weight := settings.hidden_weight:
+                drawn = torch.randint(len(visits), (math.ceil(share * size),)).numpy()
+                loss = loss + weight * self.hidden_loss(visits[drawn])
+            return share * loss
+
         for batches in zip(*(self._batches(size) for _ in questions), strict=True):
             for patients, question in zip(batches, questions, strict=True):
-                loss = self.loss(patients, question)
-                if weight := settings.hidden_weight:
-                    loss = loss + weight * self.hidden_loss(visits[torch.randint(len(visits), (size,)).numpy()])
-                yield loss
+                yield Shares(len(patients), partial(share_of, patients, question))
 
     def _batches(self, size: int) -> Iterator[Indices]:
         patients = self.task.patients(Fold.TRAIN)

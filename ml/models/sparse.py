@@ -9,10 +9,21 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ml.arrays import owners
+
 
 def on_device(array: np.ndarray, like: Tensor) -> Tensor:
     """Indices as int64 and fractions in the precision of `like`, where `like` is."""
-    return torch.as_tensor(array, dtype=like.dtype if array.dtype.kind == "f" else torch.int64, device=like.device)
+    tensor = torch.as_tensor(array, dtype=like.dtype if array.dtype.kind == "f" else torch.int64)
+    # A copy from pinned memory does not make the host wait for the GPU.
+    return tensor.pin_memory().to(like.device, non_blocking=True) if like.is_cuda else tensor
+
+
+def dense(matrix: sparse.csr_array, like: Tensor) -> Tensor:
+    """Filled in where `like` is, so that only the entries travel."""
+    places = owners(np.diff(matrix.indptr)) * matrix.shape[1] + matrix.indices
+    zeros = like.new_zeros(matrix.shape[0] * matrix.shape[1])
+    return zeros.index_add_(0, on_device(places, like), on_device(matrix.data, like)).view(matrix.shape)
 
 
 def weighted_sums(matrix: sparse.csr_array, rows: Tensor) -> Tensor:
@@ -28,12 +39,12 @@ class SparseMatrix(nn.Module):
         super().__init__()
         self._plain, self._transposed = _Rows(matrix), _Rows(matrix.T.tocsr())
 
-    def times(self, dense: Tensor) -> Tensor:
-        product: Tensor = _Product.apply(dense, self._plain, self._transposed)
+    def times(self, rows: Tensor) -> Tensor:
+        product: Tensor = _Product.apply(rows, self._plain, self._transposed)
         return product
 
-    def transposed_times(self, dense: Tensor) -> Tensor:
-        product: Tensor = _Product.apply(dense, self._transposed, self._plain)
+    def transposed_times(self, rows: Tensor) -> Tensor:
+        product: Tensor = _Product.apply(rows, self._transposed, self._plain)
         return product
 
 
@@ -47,16 +58,16 @@ class _Rows(nn.Module):
         for name, part in {"indices": matrix.indices, "offsets": matrix.indptr[:-1], "weights": matrix.data}.items():
             self.register_buffer(name, on_device(part, torch.empty(0)), persistent=False)
 
-    def forward(self, dense: Tensor) -> Tensor:
-        dense = dense.detach().contiguous()  # either lack would send embedding_bag down a slower path
-        return functional.embedding_bag(self.indices, dense, self.offsets, mode="sum", per_sample_weights=self.weights)
+    def forward(self, rows: Tensor) -> Tensor:
+        rows = rows.detach().contiguous()  # either lack would send embedding_bag down a slower path
+        return functional.embedding_bag(self.indices, rows, self.offsets, mode="sum", per_sample_weights=self.weights)
 
 
 class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, dense: Tensor, matrix: Callable[[Tensor], Tensor], transposed: _Rows) -> Tensor:
+    def forward(ctx: Any, rows: Tensor, matrix: Callable[[Tensor], Tensor], transposed: _Rows) -> Tensor:
         ctx.transposed = transposed
-        return matrix(dense)
+        return matrix(rows)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:

@@ -42,7 +42,7 @@ def _parts(value: Any) -> Iterator[bytes]:
     elif isinstance(value, Data):
         yield from _parts(tuple(sorted(value.items())))
     elif isinstance(value, pd.DataFrame):
-        yield value.drop(columns="element", errors="ignore").to_json().encode()  # the server's ids are not content
+        yield value.to_json().encode()
     elif sparse.issparse(value):
         matrix = value.tocsr().sorted_indices()
         yield from _parts((matrix.shape, matrix.indptr, matrix.indices, matrix.data))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ml.cohort import Cohort
+from ml.design import DiagnosisLevel
 from ml.errors import RunError
 from ml.experiment import Experiment, Store
 from ml.knowledge import Edge, Knowledge, Reach
@@ -30,8 +31,12 @@ class _Held:
     people: Cohort
     source: Store
 
-    def cohort(self) -> Cohort:
-        return self.people
+    @property
+    def name(self) -> str:
+        return self.people.name
+
+    def cohort(self, level: DiagnosisLevel = "given") -> Cohort:
+        return self.people if level == "given" else replace(self.people, groups=self.source.cohort(level).groups)
 
     def edges(self, concepts: Sequence[str], reach: Reach) -> Iterable[Edge]:
         return self.source.edges(concepts, reach)

@@ -10,6 +10,7 @@ from ml.errors import RunError
 from ml.experiment import Experiment
 from ml.models import MODELS
 from ml.options import require_choice
+from ml.tasks import TASKS
 
 BASELINES = ("frequency", "history", "logistic", "ease")
 CONTROLS: dict[Control, str] = {"none": "no graph", "shuffled": "shuffled graph"}
@@ -45,7 +46,8 @@ class Lineup:
     ) -> Self:
         """`epochs` caps every model that sets none of its own, the baselines too."""
         shared = {} if epochs is None else {"epochs": epochs}
-        task = task or _common_task(list(entries.values()))
+        task = task or (_common_task(list(entries.values())) if entries else "diagnosis")
+        require_choice("--task", task, TASKS)
 
         def experiment(entry: Entry) -> Experiment:
             changes = shared | dict(entry.changes)
@@ -61,7 +63,7 @@ class Lineup:
 
     @property
     def first(self) -> Experiment:
-        return next(iter(self.named.values()))
+        return next(iter(self.everyone.values()))
 
 
 def with_controls(label: str, experiment: Experiment) -> dict[str, Experiment]:

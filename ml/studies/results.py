@@ -5,7 +5,6 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Self
 from zipfile import BadZipFile
 
@@ -14,7 +13,10 @@ import numpy as np
 from ml.arrays import incidence
 from ml.evaluation import Outcomes, caution_of, outcomes
 from ml.experiment import Experiment
+from ml.files import draft_of
 from ml.knowledge import Knowledge
+from ml.models.model import Model
+from ml.prescribing import Caution
 from ml.tasks import Fold, Medication, Task
 from ml.trainer import Progress, fit
 
@@ -39,11 +41,8 @@ class Result:
         return float(numerator / denominator) if denominator else math.nan
 
     def write(self, path: Path) -> None:
-        """The file appears whole or not at all."""
-        with TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
-            draft = Path(scratch) / path.name
+        with draft_of(path) as draft:
             np.savez_compressed(draft, **vars(self))
-            draft.replace(path)
 
     @classmethod
     def read(cls, path: Path) -> Self | None:
@@ -64,6 +63,11 @@ def train(experiment: Experiment, task: Task, knowledge: Knowledge, fold: Fold, 
     validation = outcomes(model, Fold.VALIDATION, caution).values()[task.watched]
     metrics, sums = _by_patient(outcomes(model, fold, caution)) if fold == Fold.TEST else ([], np.empty((0, 2, 0)))
     return Result(validation, model.edges_used, time.perf_counter() - start, metrics, sums)
+
+
+def tested(model: Model, caution: Caution | None) -> Result:
+    """Of a model that was trained elsewhere."""
+    return Result(math.nan, model.edges_used, 0, *_by_patient(outcomes(model, Fold.TEST, caution)))
 
 
 def _by_patient(measured: Outcomes) -> tuple[list[str], np.ndarray]:

@@ -12,16 +12,16 @@ class Diagnosis(VisitTask):
     watched = "precision@10"
     label_kind = "diagnosis"
     looks_ahead = 1
-    usable = "have a diagnosis after their first visit"
+    usable = "have a diagnosis after their first or index visit"
 
     @cached_property
     def diagnoses(self) -> sparse.csr_array:
         return self.cohort.records_of("diagnosis")
 
-    @cached_property
-    def labels(self) -> sparse.csr_array:
+    @property
+    def answers(self) -> sparse.csr_array:
         """A patient's last visit has none."""
-        return (self.cohort.previous.T @ self.diagnoses).tocsr()
+        return (self.cohort.following @ self.diagnoses).sign()
 
     @property
     def latest(self) -> sparse.csr_array:

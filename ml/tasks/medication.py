@@ -15,9 +15,13 @@ class Medication(VisitTask):
     usable = "have a drug"
 
     @cached_property
-    def labels(self) -> sparse.csr_array:
+    def drugs(self) -> sparse.csr_array:
         return self.cohort.records_of("medication")
+
+    @property
+    def answers(self) -> sparse.csr_array:
+        return self.drugs
 
     @cached_property
     def latest(self) -> sparse.csr_array:
-        return self.cohort.records - self.labels + self.cohort.previous @ self.labels
+        return self.cohort.records - self.drugs + self.cohort.previous @ self.drugs

@@ -23,7 +23,7 @@ class Fold(IntEnum):
     VALIDATION = 1
     TEST = 2
     UNUSED = 3
-    """Patients past the number that a design trains on."""
+    """Patients that a design leaves out."""
 
 
 @dataclass(frozen=True)
@@ -93,8 +93,9 @@ class Task(ABC):
 
     @property
     def training_cases(self) -> Indices:
-        """Those that have a label."""
-        cases = self.cases(self.patients(Fold.TRAIN))
+        """Those that have a label. In a cohort that is only scored, its own stand in."""
+        patients = self.patients(Fold.TRAIN)
+        cases = self.cases(patients if len(patients) else self.patients(Fold.TEST))
         return cases[np.flatnonzero(np.diff(self.truth(Fold.TRAIN).indptr)[cases])]
 
     @cached_property

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from ml import demographics
 from ml.arrays import Indices, incidence, owners
 from ml.cohort import Cohort
 from ml.design import STANDARD, Design
@@ -25,7 +26,8 @@ class TopN(Task):
     @classmethod
     def split(cls, cohort: Cohort, design: Design = STANDARD) -> Self:
         held, only_drugs = _codes_of_patients(cohort), design.items == "drugs"
-        is_item = (cohort.codes["kind"] == "medication").to_numpy() | (not only_drugs)
+        kinds = cohort.codes["kind"].to_numpy()
+        is_item = kinds == "medication" if only_drugs else kinds != demographics.KIND
         folds = np.full(held.nnz, Fold.TRAIN, np.int64)
         folds[is_item[held.indices]] = deal(np.diff(held[:, is_item].indptr))
         is_read = np.bincount(held.indices[folds == Fold.TRAIN], minlength=len(is_item)) > 0

@@ -1,6 +1,7 @@
 """What the tasks that rank codes for each visit share."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar, Self
@@ -8,9 +9,11 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy import sparse
 
-from ml.arrays import Indices, owners
+from ml.arrays import Indices, incidence, owners
 from ml.cohort import Cohort
 from ml.design import STANDARD, Design
+from ml.errors import RunError
+from ml.periods import enters_late
 from ml.tasks.task import SPLIT_SEED, Fold, Task, deal, require_enough
 
 
@@ -30,6 +33,14 @@ class VisitTask(Task):
         usable, others = np.flatnonzero(task.has_labels), np.flatnonzero(~task.has_labels)
         require_enough(cohort, usable, cls.usable)
         task.folds[np.concatenate([usable, others])] = deal(np.array([len(usable), len(others)]))
+        if design.split == "time":
+            task.folds[task.folds == Fold.TEST] = Fold.TRAIN
+            task.folds[enters_late(cohort)] = Fold.TEST
+        elif isinstance(design.split, Mapping):
+            task = task._with_folds(design.split)
+        for fold in (Fold.TRAIN, Fold.VALIDATION, Fold.TEST):
+            if not len(task.patients(fold)):
+                raise RunError(f"This split has no {fold.name.lower()} patients who {cls.usable}. Choose another.")
         if design.training_patients is not None:
             drawn = np.random.default_rng(SPLIT_SEED).permutation(task.patients(Fold.TRAIN))
             task.folds[drawn[design.training_patients :]] = Fold.UNUSED
@@ -38,14 +49,34 @@ class VisitTask(Task):
         is_label = cohort.codes["kind"].to_numpy()[seen] == cls.label_kind
         return replace(task, vocabulary=seen[is_label], context=seen[~is_label])
 
+    def _with_folds(self, given: Mapping[str, str]) -> Self:
+        folds = np.array([Fold[given.get(patient, "unused").upper()] for patient in self.cohort.patients], np.int64)
+        listed = np.count_nonzero(folds != Fold.UNUSED)
+        if not listed:
+            raise RunError(
+                f"The split names no patient of {self.cohort.name}, whose ids look like {self.cohort.patients[0]}."
+            )
+        note = (
+            f"The split leaves out {len(folds) - listed:,} of the cohort's patients, "
+            f"and names {len(given) - listed:,} who are not in it."
+        )
+        is_exact = listed == len(folds) == len(given)
+        return replace(self, cohort=self.cohort if is_exact else self.cohort.noting(note), folds=folds)
+
     @classmethod
     def unsplit(cls, cohort: Cohort, vocabulary: Indices, context: Indices) -> Self:
         return cls(cohort, np.full_like(cohort.visit_counts, Fold.TEST), vocabulary, context)
 
     @property
     @abstractmethod
-    def labels(self) -> sparse.csr_array:
+    def answers(self) -> sparse.csr_array:
         """visits x all codes: what is to be predicted at each."""
+
+    @cached_property
+    def labels(self) -> sparse.csr_array:
+        """The answers, from each patient's index visit on."""
+        cases = np.flatnonzero(~self.cohort.fact("before_index"))
+        return (incidence(cases, cases, (len(self.cohort.visits),) * 2) @ self.answers).sorted_indices()
 
     @property
     @abstractmethod
@@ -54,8 +85,12 @@ class VisitTask(Task):
 
     @cached_property
     def history(self) -> sparse.csr_array:
-        """visits x all codes: the codes of the labels' kind that the patient is known to have had by each case."""
-        return self.cohort.so_far(self.latest @ self.cohort.selector(self.label_kind))
+        """visits x all codes: the codes of the labels' kind that the patient is known to have had by each case.
+
+        A diagnosis that was had in one ICD version was had in the other too.
+        """
+        known = self.latest if self.cohort.recodings is None else self.latest + self.cohort.recodings
+        return self.cohort.so_far(known @ self.cohort.selector(self.label_kind))
 
     @cached_property
     def is_last(self) -> np.ndarray:

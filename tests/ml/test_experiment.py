@@ -128,9 +128,10 @@ def test_a_run_that_fails_to_save_leaves_nothing(runs):
         run.write("config", {})
         raise OSError
 
-    with pytest.raises(OSError):  # noqa: PT011
-        runs.create("half", fill)
-    assert list(runs.folder.iterdir()) == []
+    with pytest.raises(OSError), runs.reserve("half") as reservation:  # noqa: PT011
+        reservation.finish(fill)
+    assert runs.listing([]) == []
+    assert list(runs.folder.rglob("*.json")) == []
 
 
 def test_a_newer_or_damaged_run_is_refused_and_does_not_hide_the_others(train, runs):

@@ -20,7 +20,11 @@ class World:
     people: Cohort
     messages: list
 
-    def cohort(self):
+    @property
+    def name(self):
+        return self.people.name
+
+    def cohort(self, level="given"):
         return self.people
 
     def edges(self, concepts, reach):

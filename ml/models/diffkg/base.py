@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -19,8 +19,8 @@ from ml.models.diffkg.contrast import contrast
 from ml.models.diffkg.diffusion import Diffusion, noise_levels
 from ml.models.diffkg.item_graph import ItemGraph, sampled
 from ml.models.diffkg.settings import GraphSettings
-from ml.models.model import Model, shuffled_batches
-from ml.models.sparse import on_device, weighted_sums
+from ml.models.model import Model, Shares, averaged, shuffled_batches
+from ml.models.sparse import dense, on_device, weighted_sums
 from ml.tasks import Task
 
 ADDED_PREDICATE = "SUGGESTED_BY_MODEL"
@@ -61,17 +61,17 @@ class DenoisingModel(Model):
     def edges_used(self) -> int:
         return self.graph.literature_edges
 
-    def losses(self) -> Iterator[Tensor]:
+    def losses(self) -> Iterator[Shares]:
         if self.settings.denoise:
-            through_patients = self.items_through_patients()
+            loss = partial(self.denoising_loss, through_patients=self.items_through_patients())
             for batch in shuffled_batches(len(self.graph.linked), min(self.settings.denoiser_batch, self._most_rows)):
-                yield self.denoising_loss(self.graph.linked[batch], through_patients)
+                yield averaged(self.graph.linked[batch], loss)
             self.rebuild()
         self.draw_edges()
         yield from self.task_losses()
 
     @abstractmethod
-    def task_losses(self) -> Iterator[Tensor]:
+    def task_losses(self) -> Iterator[Shares]:
         """The rest of an epoch, once the graph is rebuilt."""
 
     def code_embeddings(self) -> Tensor:
@@ -88,7 +88,7 @@ class DenoisingModel(Model):
         """lambda_1 InfoNCE between these `code_embeddings` and the original graph's, among a random pool of codes."""
         if not self.settings.contrast_weight:
             return embeddings.new_zeros(())
-        pool = torch.randperm(len(embeddings))[: self.settings.contrast_pool].to(embeddings.device)
+        pool = self._tensor(torch.randperm(len(embeddings))[: self.settings.contrast_pool].numpy())
         views = torch.stack([embeddings, self.original_embeddings()], dim=1).index_select(0, pool)
         return self.settings.contrast_weight * contrast(views, self.settings.temperature)
 
@@ -178,7 +178,7 @@ class DenoisingModel(Model):
         return max(_CELLS_AT_ONCE // self.graph.entities, 1)
 
     def _rows(self, items: Indices) -> Tensor:
-        return self._tensor(self.graph.adjacency[items].toarray())
+        return dense(self.graph.adjacency[items], self.aggregation.entities)
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return on_device(array, self.aggregation.entities)

@@ -2,23 +2,25 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ml.arrays import Indices
+from ml.models.sparse import on_device
+
 _ANCHORS_AT_ONCE = 256
 
 
-def contrast(views: Tensor, temperature: float, anchors: Tensor | None = None, crowd: Tensor | None = None) -> Tensor:
+def contrast(views: Tensor, temperature: float, anchors: Indices | None = None, crowd: Tensor | None = None) -> Tensor:
     """Among all rows' first views, an anchor's second view should find its own. `views` is rows x 2 x size.
 
     The anchors are all rows by default, and may repeat. `crowd` says how many rows each stands for as a candidate.
     """
     candidates, queries = views.unbind(dim=1)
-    rows, counts = (torch.arange(len(views), device=views.device) if anchors is None else anchors).unique(
-        return_counts=True
-    )
-    shares = counts.to(views.dtype) / counts.sum()
+    distinct, counts = np.unique(np.arange(len(views)) if anchors is None else anchors, return_counts=True)
+    rows, shares = on_device(distinct, views), on_device(counts / counts.sum(), views)
     candidates, queries = functional.normalize(candidates), functional.normalize(queries.index_select(0, rows))
     queries = queries / temperature
     crowd = views.new_ones(len(views)) if crowd is None else crowd

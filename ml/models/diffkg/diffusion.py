@@ -71,8 +71,10 @@ class Diffusion(nn.Module):
 
     def estimate(self, noisy: Tensor, steps: Tensor) -> Tensor:
         unit = functional.dropout(functional.normalize(noisy), _INPUT_DROPOUT, self.training)
-        estimate: Tensor = self.write(torch.tanh(self.read(unit) + self.time(self.waves[steps])))
-        return estimate
+        # These are the only large products of training, and their input is noise anyway.
+        with torch.autocast("cuda", torch.bfloat16, enabled=self.training and noisy.is_cuda):
+            estimate: Tensor = self.write(torch.tanh(self.read(unit) + self.time(self.waves[steps])))
+        return estimate.to(noisy.dtype)
 
     def elbo(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """The negative ELBO at one random step a row, and the estimates of the clean rows."""
@@ -89,6 +91,7 @@ class Diffusion(nn.Module):
         out = torch.cat([self.write.weight, self.write.bias[:, None]], dim=1)
         out_read, out_out = (self.read.weight @ out).T, out.T @ out
         biases = self.read.bias + self.time(self.waves)
+        row_shares, estimate_shares = self.row_shares.tolist(), self.estimate_shares.tolist()
         for noisy in batches:
             noisy_read, noisy_out = noisy @ self.read.weight.T, noisy @ out
             noisy_square = noisy.square().sum(dim=1, keepdim=True)
@@ -97,7 +100,6 @@ class Diffusion(nn.Module):
                 crossed = torch.addmm(noisy_out, mixed, out_out, beta=2 * kept).mul_(mixed).sum(dim=1, keepdim=True)
                 length = (kept**2 * noisy_square + crossed).clamp(min=1e-24).sqrt()
                 hidden = torch.addmm(noisy_read, mixed, out_read, beta=kept).div_(length).add_(biases[step]).tanh_()
-                row_share, estimate_share = self.row_shares[step].item(), self.estimate_shares[step].item()
-                kept *= row_share
-                mixed.mul_(row_share).add_(functional.pad(hidden, (0, 1), value=1), alpha=estimate_share)
+                kept *= row_shares[step]
+                mixed.mul_(row_shares[step]).add_(functional.pad(hidden, (0, 1), value=1), alpha=estimate_shares[step])
             yield torch.addmm(noisy, mixed, out.T, beta=kept)

@@ -1,6 +1,7 @@
 """DiffKG on the top-N task."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,11 @@ from ml.knowledge import Knowledge
 from ml.models.bpr import bpr, training_triples
 from ml.models.diffkg.base import DenoisingModel
 from ml.models.diffkg.contrast import contrast
+from ml.models.diffkg.pairs import PairTables
 from ml.models.diffkg.propagation import Links, Propagation
 from ml.models.diffkg.reranker import Reranker
 from ml.models.diffkg.settings import PAPER, DiffKgSettings
-from ml.models.model import shuffled_batches
+from ml.models.model import Shares, averaged, shuffled_batches
 from ml.tasks import TopN
 
 _SGL_SHARE, _SGL_WEIGHT = 0.9, 0.1
@@ -42,16 +44,27 @@ class DiffKg(DenoisingModel):
     def gives_probabilities(self) -> bool:
         return self.scores_new_patients
 
-    def task_losses(self) -> Iterator[Tensor]:
-        if self.scores_new_patients:
-            for profiles, tables in self.reranker.training_batches():
-                embeddings = self.code_embeddings()
-                yield self.reranker.loss(profiles, tables, embeddings) + self.code_contrast(embeddings)
-            return
+    def task_losses(self) -> Iterator[Shares]:
+        return self._reranking_losses() if self.scores_new_patients else self._pairwise_losses()
+
+    def _reranking_losses(self) -> Iterator[Shares]:
+        profiles = self.reranker.training_profiles()
+
+        def loss(tables: PairTables, patients: Indices) -> Tensor:
+            embeddings = self.code_embeddings()
+            return self.reranker.loss(profiles.only(patients), tables, embeddings) + self.code_contrast(embeddings)
+
+        for patients, tables in self.reranker.training_batches():
+            yield averaged(patients, partial(loss, tables))
+
+    def _pairwise_losses(self) -> Iterator[Shares]:
         triples, views = training_triples(self.baskets), 2 * (self.settings.collaborative == "sgl")
         thinned = [Links(self.baskets, _SGL_SHARE).to(self.propagation.patients) for _ in range(views)]
-        for batch in shuffled_batches(triples.shape[1], self.settings.batch):
-            yield self.recommendation_loss(triples[:, batch], self.drawn_denoised, self.drawn_original, thinned)
+
+        def loss(batch: Indices) -> Tensor:
+            return self.recommendation_loss(triples[:, batch], self.drawn_denoised, self.drawn_original, thinned)
+
+        return (averaged(batch, loss) for batch in shuffled_batches(triples.shape[1], self.settings.batch))
 
     def scores(self, batches: list[Indices]) -> Iterator[Tensor]:
         if self.scores_new_patients:
@@ -89,7 +102,6 @@ class DiffKg(DenoisingModel):
         people = torch.cat([self.propagation.of_patients(links, patients, halfway) for links, _, halfway in spread], 1)
         items = torch.cat([items for _, items, _ in spread], dim=1)
         if pool is None:
-            of_people, of_items = (self._tensor(side) for side in triples[:2])
-            return contrast(people, temperature, of_people) + contrast(items, temperature, of_items)
+            return contrast(people, temperature, triples[0]) + contrast(items, temperature, triples[1])
         some_items = items.index_select(0, self._tensor(pd.unique(triples[1])[:pool]))
         return contrast(people, temperature) + contrast(some_items, temperature)

@@ -1,6 +1,7 @@
 """Ranks a patient's missing codes from the codes that they have, so that it needs no embedding of the patient."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -80,17 +81,20 @@ class Reranker(nn.Module):
         self.tables.fit(whole)
         self.of_others = [self._tables().fit(whole - gram) for gram in grams]
 
-    def training_batches(self) -> Iterator[tuple[Profiles, PairTables]]:
+    def training_profiles(self) -> Profiles:
         if not self.of_others:
             self.count_pairs()
-        profiles, known = Profiles.of(self.task, self.eras.train(self.training)), self.task.known
+        return Profiles.of(self.task, self.eras.train(self.training))
+
+    def training_batches(self) -> Iterator[tuple[Indices, PairTables]]:
+        known = self.task.known
         sizes = np.diff(known.indptr)
         learners = np.flatnonzero((sizes >= 3) & (np.diff(known[:, : len(self.usual)].indptr) >= 2))
         at_once = max(round(self.settings.batch / sizes[learners].mean()), 1)
         parts = [learners[learners % _PARTS == part] for part in range(_PARTS)]
         batches = [part[batch] for part in parts for batch in shuffled_batches(len(part), at_once)]
         for place in torch.randperm(len(batches)).tolist():
-            yield profiles.only(batches[place]), self.of_others[batches[place][0] % _PARTS]
+            yield batches[place], self.of_others[batches[place][0] % _PARTS]
 
     def loss(self, profiles: Profiles, tables: PairTables, embeddings: Tensor) -> Tensor:
         shown, hidden = profiles.with_some_hidden(len(self.usual))
@@ -100,7 +104,7 @@ class Reranker(nn.Module):
         is_found &= logits[patients, :-1].isfinite()
         answers = functional.pad(is_found, (0, 1), value=True).byte().argmax(dim=1)
         chances = logits.log_softmax(dim=1).flatten().index_select(0, patients * logits.shape[1] + answers)
-        loss: Tensor = -(chances / patients.bincount()[patients]).sum() / len(logits)
+        loss: Tensor = -(chances * on_device(1 / np.bincount(hidden[0])[hidden[0]], chances)).sum() / len(logits)
         return loss
 
     def probabilities(self, batches: list[Indices], embeddings: Tensor) -> Iterator[Tensor]:
@@ -124,8 +128,8 @@ class Reranker(nn.Module):
         rough = functional.embedding_bag(places, tables.linear, known.starts, mode="sum")
         rough.addmm_(eras, tables.linear[rough.shape[1] :])
         expected = rough[known.patients, places]
-        rough[known.patients, places] = -torch.inf
-        rough[:, int((self.columns < len(self.usual)).sum()) :] = -torch.inf
+        rough.view(-1).index_fill_(0, known.patients * rough.shape[1] + places, -torch.inf)
+        rough[:, self._rankable :].fill_(-torch.inf)
         best, candidates = rough.topk(min(self.settings.candidates, rough.shape[1]), sorted=False)
         is_barred, best = best.isinf(), best.nan_to_num(neginf=0)
 
@@ -156,6 +160,11 @@ class Reranker(nn.Module):
         logits = logits.masked_fill(is_barred, -torch.inf)
         rest = self.rest(state) + logits.detach().logsumexp(dim=1, keepdim=True).nan_to_num(neginf=0)
         return Ranking(torch.cat([logits, rest], dim=1), candidates, rough)
+
+    @cached_property
+    def _rankable(self) -> int:
+        """The places of the task's vocabulary, which come first."""
+        return int((self.columns < len(self.usual)).sum())
 
     @property
     def _places(self) -> Tensor:

@@ -22,6 +22,8 @@ from ml.tasks import Diagnosis
 FLOATS_AT_ONCE = 2**23
 FLOATS_KEPT = 2**25
 """For a batch's backward pass. What comes after so many is computed a second time instead."""
+_ROOM_ON_A_GPU = 16
+"""Both limits are so many times higher there."""
 MOST_DENSE_CONCEPTS = 8_192
 """A larger table gets sparse gradients, so that a step touches only the batch's concepts."""
 
@@ -75,7 +77,8 @@ class Neighbourhood:
 
     def stateful(self, own: Tensor, gains: Gains, floats: np.ndarray, if_state: np.ndarray | int = 0) -> Encoder:
         """Each visit's row of `own` plus its `gains`, which hold about so many `floats`, and more given a state."""
-        table, totals, kept = Table(own), floats + if_state, 0
+        room = _ROOM_ON_A_GPU if own.is_cuda else 1
+        table, floats, totals, kept = Table(own), floats / room, (floats + if_state) / room, 0
 
         def encode(rows: slice, states: Tensor | None) -> Tensor:
             nonlocal kept

@@ -10,8 +10,10 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
 
-from ml.arrays import Indices
+from ml.arrays import Indices, offsets, owners, spans
 from ml.models.sparse import on_device
+
+_BLOCK = 64
 
 
 class Table:
@@ -36,8 +38,18 @@ class Table:
         """For a table of square matrices: each vector times the matrix at its index. The indices ascend."""
         counts = np.bincount(indices)
         used = np.flatnonzero(counts)
+        if vectors.is_cuda:
+            return self._transform_at_once(vectors, used, counts[used])
         products: Tensor = _Transform.apply(self._token, self._store, vectors, used.tolist(), counts[used].tolist())
         return products
+
+    def _transform_at_once(self, vectors: Tensor, used: Indices, counts: Indices) -> Tensor:
+        """A GPU takes longer to start a small product than to do it, so there all are padded into one."""
+        blocks, size = -(-counts // _BLOCK), vectors.shape[1]
+        places = on_device(spans(_BLOCK * offsets(blocks)[:-1], counts), vectors)
+        padded = vectors.new_zeros(_BLOCK * int(blocks.sum()), size).index_copy(0, places, vectors)
+        products = padded.view(-1, _BLOCK, size) @ self.take(np.repeat(used, blocks))
+        return products.view(-1, size).index_select(0, places)
 
 
 class _Store:
@@ -84,15 +96,20 @@ class _Sums(torch.autograd.Function):
     def forward(ctx: Any, token: Tensor, store: _Store, starts: Tensor, indices: Tensor, weights: Tensor) -> Tensor:
         ctx.store = store
         ctx.save_for_backward(starts, indices, weights)
-        return _bags(store.rows, starts[:-1], indices, weights.detach())
+        return _bags(store.rows, starts[:-1].numpy(), indices.numpy(), weights.detach())
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[None, None, None, None, Tensor | None]:
         (starts, indices, weights), rows, gradient = ctx.saved_tensors, ctx.store.rows, gradient.contiguous()
+        if rows.is_cuda:  # which has the bandwidth for a row an entry, and no time for the host to sort them
+            flows = gradient.index_select(0, on_device(owners(starts.diff().numpy()), rows))
+            indices = on_device(indices.numpy(), rows)
+            ctx.store.gradient.index_add_(0, indices, weights[:, None] * flows)
+            return None, None, None, None, (flows * rows.index_select(0, indices)).sum(dim=1)
         shape = len(gradient), len(rows)
         readers = sparse.csr_array((weights.numpy(force=True), indices.numpy(), starts.numpy()), shape).tocsc()
         used = np.flatnonzero(np.diff(readers.indptr))
-        of_rows = _bags(gradient, *map(torch.as_tensor, (readers.indptr[used], readers.indices, readers.data)))
+        of_rows = _bags(gradient, readers.indptr[used], readers.indices, torch.as_tensor(readers.data))
         ctx.store.gradient.index_add_(0, on_device(used, rows), of_rows)
         return None, None, None, None, _dots(gradient, rows, starts, indices) if ctx.needs_input_grad[-1] else None
 
@@ -118,9 +135,9 @@ class _Transform(torch.autograd.Function):
         return None, None, of_vectors, None, None
 
 
-def _bags(rows: Tensor, starts: Tensor, indices: Tensor, weights: Tensor) -> Tensor:
-    starts, indices, weights = (part.to(rows.device) for part in (starts, indices, weights.contiguous()))
-    return functional.embedding_bag(indices, rows, starts, mode="sum", per_sample_weights=weights)
+def _bags(rows: Tensor, starts: Indices, indices: Indices, weights: Tensor) -> Tensor:
+    where, which = on_device(starts, rows), on_device(indices, rows)
+    return functional.embedding_bag(which, rows, where, mode="sum", per_sample_weights=weights.contiguous())
 
 
 def _dots(vectors: Tensor, rows: Tensor, starts: Tensor, indices: Tensor) -> Tensor:
@@ -130,8 +147,6 @@ def _dots(vectors: Tensor, rows: Tensor, starts: Tensor, indices: Tensor) -> Ten
         return (vectors @ rows.T)[torch.repeat_interleave(starts.diff()), indices]
     # Each entry is a product of its own, so their order and repeats, which the check forbids, do no harm.
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # that the layout is in beta
-        entries = torch.sparse_csr_tensor(
-            starts, indices, rows.new_zeros(len(indices)), shape, device=rows.device, check_invariants=False
-        )
+        entries = torch.sparse_csr_tensor(starts, indices, rows.new_zeros(len(indices)), shape, check_invariants=False)
     products: Tensor = torch.sparse.sampled_addmm(entries, vectors, rows.T)
     return products.values()

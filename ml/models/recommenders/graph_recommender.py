@@ -15,7 +15,7 @@ from ml.models.bpr import training_triples
 from ml.models.diffkg.code_edges import with_code_edges
 from ml.models.diffkg.item_graph import ItemGraph
 from ml.models.diffkg.settings import ItemGraphSettings
-from ml.models.model import Model, shuffled_batches
+from ml.models.model import Model, Shares, averaged, shuffled_batches
 from ml.models.sparse import on_device
 from ml.ranges import Count, Positive, Weight
 from ml.tasks import Task, TopN
@@ -62,14 +62,16 @@ class GraphRecommender(Model):
     def edges_used(self) -> int:
         return self.graph.literature_edges
 
-    def losses(self) -> Iterator[Tensor]:
+    def losses(self) -> Iterator[Shares | Tensor]:
         triples = training_triples(self.task.known)
-        for batch in shuffled_batches(
-            triples.shape[1], min(self.settings.batch, triples.shape[1] // _FEWEST_STEPS + 1)
-        ):
+
+        def loss(batch: Indices) -> Tensor:
             some = triples[:, batch]
             read = torch.cat([self.rows(self.patients, some[0]), self.rows(self.entities, some[1:].ravel())])
-            yield self.ranking_loss(some) + self.settings.weight_decay * read.square().sum() / len(batch)
+            return self.ranking_loss(some) + self.settings.weight_decay * read.square().sum() / len(batch)
+
+        size = min(self.settings.batch, triples.shape[1] // _FEWEST_STEPS + 1)
+        return (averaged(batch, loss) for batch in shuffled_batches(triples.shape[1], size))
 
     @abstractmethod
     def ranking_loss(self, triples: Indices) -> Tensor: ...

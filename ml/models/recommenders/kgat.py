@@ -15,6 +15,7 @@ from ml.arrays import Indices, offsets
 from ml.knowledge import Knowledge
 from ml.models.bpr import bpr
 from ml.models.graph import Table
+from ml.models.model import Shares
 from ml.models.recommenders.graph_recommender import GraphRecommender, RecommenderSettings
 from ml.models.sparse import SparseMatrix, on_device
 from ml.ranges import Count, Share
@@ -55,7 +56,7 @@ class Kgat(GraphRecommender):
         )
         self._drawn: list[SparseMatrix] = []
 
-    def losses(self) -> Iterator[Tensor]:
+    def losses(self) -> Iterator[Shares | Tensor]:
         self._drawn = [self.attention()]
         for loss in super().losses():
             yield loss

@@ -35,7 +35,7 @@ class MultiVae(Autoencoder):
         self.codes = nn.Parameter(nn.init.xavier_normal_(torch.empty(codes, hidden)))
         self.bias, self.encode = nn.Parameter(torch.zeros(hidden)), nn.Linear(hidden, 2 * settings.size)
         self.decode = nn.Sequential(nn.Linear(settings.size, hidden), nn.Tanh(), nn.Linear(hidden, codes))
-        self._unit_rows, self._steps = row_means(task.known).sqrt(), 0
+        self._unit_rows = row_means(task.known).sqrt()
 
     def posterior(self, patients: Indices) -> tuple[Tensor, ...]:
         """Its mean, and the logarithm of its variance."""
@@ -43,11 +43,10 @@ class MultiVae(Autoencoder):
         return tuple(self.encode((read + self.bias).tanh()).chunk(2, dim=1))
 
     def loss(self, patients: Indices) -> Tensor:
-        self._steps += 1
         mean, log_variance = self.posterior(patients)
         logits: Tensor = self.decode(mean + (log_variance / 2).exp() * torch.randn_like(mean))
         divergence = (mean.square() + log_variance.exp() - log_variance - 1).sum() / 2
-        beta = self.settings.beta * min(self._steps / self.settings.annealing_steps, 1)
+        beta = self.settings.beta * min((self.steps_taken + 1) / self.settings.annealing_steps, 1)
         return (beta * divergence - (logits.log_softmax(dim=1) * self.dense(patients)).sum()) / len(patients)
 
     def scores(self, batches: list[Indices]) -> Iterator[Tensor]:

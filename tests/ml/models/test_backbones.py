@@ -127,4 +127,4 @@ def test_the_backbone_in_the_docs_learns_under_har(monkeypatch):
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
     monkeypatch.setitem(BACKBONES, "gru", names["Gru"])
     model = build("har", random_world(), size=SIZE, backbone="gru")
-    assert gradients(model, next(model.losses()))["backbone.cell.weight_hh"].any()
+    assert gradients(model, next(model.losses()).whole())["backbone.cell.weight_hh"].any()

@@ -82,7 +82,7 @@ def test_a_different_denoised_graph_changes_the_gradients_of_a_real_epoch(preset
         model.diffusion.write.bias.data[shift] += 100  # now every item chooses this entity
         epoch = model.losses()
         next(epoch)
-        return gradients(model, next(epoch))["aggregation.entities"]
+        return gradients(model, next(epoch).whole())["aggregation.entities"]
 
     assert_close(first_recommendation_gradients(0), first_recommendation_gradients(0))
     assert not torch.allclose(first_recommendation_gradients(0), first_recommendation_gradients(1), atol=1e-5)
@@ -170,7 +170,7 @@ def test_by_default_training_teaches_the_denoiser_the_real_edges():
     for _ in range(30):
         for loss in model.losses():
             optimiser.zero_grad()
-            loss.backward()
+            loss.whole().backward()
             optimiser.step()
     assert model.denoised_triples()["status"].eq("kept").sum() > 50  # of 60
 

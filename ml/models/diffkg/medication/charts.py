@@ -28,7 +28,7 @@ class Charts:
     @classmethod
     def of(cls, task: Medication) -> Self:
         cohort = task.cohort
-        records, drugs = cohort.records[:, task.readable], task.labels[:, task.readable]
+        records, drugs = cohort.records[:, task.readable], task.drugs[:, task.readable]
         now = records - drugs
         last, last_drugs = cohort.previous @ now, cohort.previous @ drugs
         lasting = now.multiply(last)
@@ -55,6 +55,8 @@ class Charts:
             visits=[""] * len(visits),
             records=cohort.records[visits],
             times=cohort.times[visits],
+            facts=cohort.facts_of(visits),
+            recodings=None,
         )
         charts = cls.of(replace(task, cohort=both))
         is_wanted = np.diff(charts.labels.indptr) > 0

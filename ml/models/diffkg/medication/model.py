@@ -14,8 +14,8 @@ from ml.models.diffkg.base import DenoisingModel
 from ml.models.diffkg.medication.charts import Charts
 from ml.models.diffkg.medication.prescriber import Prescriber
 from ml.models.diffkg.settings import GraphSettings
-from ml.models.model import shuffled_batches
-from ml.models.sparse import on_device
+from ml.models.model import Shares, averaged, shuffled_batches
+from ml.models.sparse import dense
 from ml.ranges import Count, Positive, Share, Weight
 from ml.tasks import Medication
 
@@ -62,16 +62,19 @@ class MedicationDiffKg(DenoisingModel):
     def logits(self, charts: Charts, embeddings: Tensor) -> list[Tensor]:
         return [member(charts, self.settings.graph_weight * embeddings) for member in self.members]
 
-    def task_losses(self) -> Iterator[Tensor]:
+    def task_losses(self) -> Iterator[Shares]:
         count = len(self.training_charts)
         for visits in shuffled_batches(count, min(self.settings.batch, max(count // _FEWEST_STEPS, 8))):
-            charts, embeddings = self.training_charts[visits], self.code_embeddings()
-            truth = on_device(charts.labels.toarray(), embeddings)
-            errors = sum(
-                functional.binary_cross_entropy_with_logits(logits, truth, reduction="sum")
-                for logits in self.logits(charts, embeddings)
-            )
-            yield errors / len(visits) / len(self.members) + self.code_contrast(embeddings)
+            yield averaged(visits, self.loss)
+
+    def loss(self, visits: Indices) -> Tensor:
+        charts, embeddings = self.training_charts[visits], self.code_embeddings()
+        truth = dense(charts.labels, embeddings)
+        errors = sum(
+            functional.binary_cross_entropy_with_logits(logits, truth, reduction="sum")
+            for logits in self.logits(charts, embeddings)
+        )
+        return errors / len(visits) / len(self.members) + self.code_contrast(embeddings)
 
     def scores(self, batches: list[Indices]) -> Iterator[Tensor]:
         embeddings = self.code_embeddings()

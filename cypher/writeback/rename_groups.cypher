@@ -1,0 +1,3 @@
+// Give a draft's groups of diagnoses to its run.
+MATCH (label:Group:_Medkg {run: $draft})
+SET label.run = $run
