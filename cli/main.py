@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from cli import cohort, db, demo, explore, load, predict, runs, status, stores, studies
+from cli import analyze, cohort, db, demo, explain, explore, importance, load, predict, runs, status, stores, studies
 from cli.output import aside
 from graphdb.errors import GraphError
 from graphdb.home import Home
@@ -29,6 +29,10 @@ for command in (
     predict.predict,
     runs.scores,
     runs.writeback,
+    explain.explain,
+    explain.recommend,
+    importance.importance,
+    analyze.analyze,
     stores.export,
     studies.compare,
     studies.tune,

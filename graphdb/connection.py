@@ -17,14 +17,15 @@ from graphdb.schema import FORMAT_VERSION
 from graphdb.server.local import USERNAME, LocalServer
 
 Row = dict[str, Any]
+_SECONDS_OF_RETRIES = 30
 
 
 class Graph:
     """Runs the statements of `cypher/` by name."""
 
     def __init__(self, driver: neo4j.Driver, database: str | None, local: LocalServer | None = None) -> None:
-        self._driver = driver
-        self._database = database
+        self.driver = driver
+        self.database = database
         self.local = local
         """The server, if it is ours to stop and start."""
 
@@ -32,10 +33,10 @@ class Graph:
         """Start the local server after it was stopped. It may have other ports now, and another graph."""
         assert self.local
         self.close()
-        self._driver = _driver(self.local.start(progress).uri, (USERNAME, self.local.password))
+        self.driver = _driver(self.local.start(progress).uri, (USERNAME, self.local.password))
 
     def close(self) -> None:
-        self._driver.close()
+        self.driver.close()
 
     def stream(self, text: str, parameters: Row, access: str = neo4j.READ_ACCESS) -> Iterator[neo4j.Record]:
         """Run any statement. The server itself refuses a write under read access."""
@@ -43,7 +44,10 @@ class Graph:
             yield from session.run(text, parameters)
 
     def read(self, path: str, /, **parameters: Any) -> list[Row]:
-        return [dict(record.items()) for record in self.stream(cypher.query(path).text, parameters)]
+        """On a cluster the driver tries again, on another member if need be."""
+        with self._session(neo4j.READ_ACCESS) as session:
+            records = session.execute_read(lambda work: list(work.run(cypher.query(path).text, parameters)))
+        return [dict(record.items()) for record in records]
 
     def write(self, path: str, /, **parameters: Any) -> list[Row]:
         return [dict(record.items()) for record in self.stream(cypher.query(path).text, parameters, neo4j.WRITE_ACCESS)]
@@ -73,16 +77,17 @@ class Graph:
         indexes = [name for name in cypher.folder("schema") if name.startswith("index_")]
         for name in ["unique_format", *indexes]:
             # Unlike `write`, this retries, which settles the deadlock of two first commands at once.
-            self._driver.execute_query(cypher.query(f"schema/{name}").text, database_=self._database)
+            self.driver.execute_query(cypher.query(f"schema/{name}").text, database_=self.database)
         self.write("schema/await_indexes")
         self.write("schema/stamp_format", version=FORMAT_VERSION)
 
     def _session(self, access: str) -> neo4j.Session:
-        return self._driver.session(
-            database=self._database,
+        return self.driver.session(
+            database=self.database,
             default_access_mode=access,
-            bookmark_manager=self._driver.execute_query_bookmark_manager,
+            bookmark_manager=self.driver.execute_query_bookmark_manager,
             fetch_size=20_000,
+            max_transaction_retry_time=0 if self.local else _SECONDS_OF_RETRIES,
         )
 
 
@@ -103,6 +108,8 @@ def connect(home: Home, progress: Progress = silent) -> Iterator[Graph]:
     server_name = f"Neo4j at {re.sub('[^/]*@', '', uri)}"  # a URI may carry a password
     try:
         with closing(Graph(_driver(uri, (username, password) if password else None), database, server)) as graph:
+            if not server:
+                graph.driver.verify_connectivity()  # a wrong address should fail at once, and not be tried again
             if (version := graph.format_version() or 0) > FORMAT_VERSION:
                 raise GraphError(f"This graph has format {version}, newer than our {FORMAT_VERSION}. Upgrade medkg.")
             if 0 < version < FORMAT_VERSION:

@@ -100,6 +100,8 @@ def _install(graph: Graph, stage: Stage, new: Load, progress: Progress) -> str:
         Load(new.name, new.kind).record(graph)
         write, outcome = WRITERS[new.kind], "replaced" if old and old.digest else "loaded"
     write(BulkWriter(graph, progress), stage, new.name)
+    if new.kind == "knowledge":
+        graph.write("analyze/forget")
     derive(graph, progress)
     new.record(graph)
     return outcome
@@ -121,6 +123,7 @@ def remove(graph: Graph, old: Load, progress: Progress) -> list[str]:
     Load(old.name, old.kind, base=old.base).record(graph)
     runs = writeback.remove_dependents(graph, old.name)
     if old.kind == "knowledge":
+        graph.write("analyze/forget")
         delete_knowledge(graph, old.name, progress)
     else:
         graph.write(f"load/delete_{old.kind}", load=old.name)

@@ -24,11 +24,12 @@ from graphdb.progress import Progress, silent
 from graphdb.selection import read_selection
 from graphdb.sources import Records
 from graphdb.subgraph import visit_subgraph
-from ml import checkpoint, demographics
-from ml.arrays import incidence, owners
+from ml import checkpoint, demographics, importance
+from ml.arrays import Indices, incidence, owners
 from ml.cohort import GROUP_COLUMNS, SEVERITIES, Cohort
 from ml.design import DiagnosisLevel
 from ml.errors import RunError
+from ml.explaining import Explanation, explain
 from ml.external import validate
 from ml.findings import Bounds, diagnosis_groups, findings
 from ml.knowledge import Edge, Reach, concept_graph
@@ -97,6 +98,11 @@ class GraphStore:
         """For each, its concepts' names, and the sources, pmids and sentence that it has."""
         return self._graph.read("extract/triples", triples=wanted, sources=self._sources)
 
+    def fast_rp(self, ends: Indices, nodes: int, size: int) -> np.ndarray:
+        from graphdb.analysis import fast_rp  # whose client is slow to import
+
+        return fast_rp(self._graph, ends, nodes, size)
+
     def fingerprint(self, *, with_knowledge: bool) -> dict[str, str]:
         loads = [self._cohort, *filter(None, [self._selection])]
         if with_knowledge:
@@ -153,6 +159,40 @@ def evaluate_on(graph: Graph, run: Run, cohort: str) -> dict[str, Any]:
     return validate(run, as_read_by(run, store.cohort()), restored(graph, run).task if overlaps else None)
 
 
+def explain_patient(
+    graph: Graph, run: Run, patient: str, visit: str | None = None, top: int = 5, interaction_limit: float = 1
+) -> Explanation:
+    _require_real_graph(run)
+    store = GraphStore.of(graph, run, [patient])
+    cohort = store.cohort()
+    if visit is not None:
+        if visit not in cohort.visits:
+            raise RunError(f"Patient {patient} has no visit {visit!r}. Choose from: {', '.join(cohort.visits)}.")
+        cohort = cohort.with_visits(np.arange(cohort.visits.index(visit) + 1))
+    model = checkpoint.restore_for(run, as_read_by(run, cohort))
+    found = explain(run.name, model, checkpoint.caution(run), top, interaction_limit)
+    paths = [path for prediction in found.predictions for path in prediction.paths if path.triple]
+    for path, literature in zip(paths, store.triples([path.triple for path in paths if path.triple]), strict=True):
+        path.literature.update(literature)
+    return found
+
+
+def importance_of(
+    graph: Graph, runs: Sequence[Run], targets: Sequence[str], edges: int, progress: Progress = silent, **options: Any
+) -> dict[str, Any]:
+    """`options` are those of `importance.Study`."""
+    importance.require_alike(runs)
+    store = GraphStore.of(graph, runs[0])
+    cohort = store.cohort(checkpoint.design_of(runs[0]).diagnosis_level)
+    study = importance.Study([checkpoint.restore(run, cohort) for run in runs], targets, **options)
+    return study.report(edges, store.triples, progress) | {"runs": [run.name for run in runs]}
+
+
+def _require_real_graph(run: Run) -> None:
+    if run.config.get("control") == "shuffled":
+        raise RunError(f"Run {run.name} was trained on a shuffled graph, whose edges must not pass for knowledge.")
+
+
 def predict_records(
     run: Run, file: Path, top: int = 20, interaction_limit: float = 1, date_format: str | None = None, **layout: Any
 ) -> Prediction:
@@ -173,8 +213,7 @@ class WritebackSummary:
 def write_back(graph: Graph, run: Run, bounds: Bounds | None = None, progress: Progress = silent) -> WritebackSummary:
     """Replace whatever the graph holds of this run."""
     config = run.config
-    if config.get("control") == "shuffled":
-        raise RunError(f"Run {run.name} was trained on a shuffled graph, whose edges must not pass for knowledge.")
+    _require_real_graph(run)
     progress("Reading the cohort", 0, None)
     model = restored(graph, run)
     progress("Scoring", 0, None)

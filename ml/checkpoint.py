@@ -55,6 +55,12 @@ def restore_for(run: Run, strangers: Cohort) -> Model:
     return saved.bound(labelled(saved.with_classes(strangers), saved.design).with_codes(saved.codes), None)
 
 
+def restore_as_labelled(run: Run, strangers: Cohort) -> Model:
+    """For new patients whose codes are the run's labels already."""
+    saved = _Saved(run)
+    return saved.bound(strangers.with_codes(saved.codes), None)
+
+
 def rebound(model: Model, task: Task) -> Model:
     """The same model on another task with the same vocabulary."""
     other = type(model)(task, model.knowledge, model.settings)

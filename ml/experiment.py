@@ -7,9 +7,11 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, Protocol, get_args
 
+import numpy as np
 import torch
 
 from ml import checkpoint
+from ml.arrays import Indices
 from ml.cohort import Cohort
 from ml.controls import Control, controlled
 from ml.design import STANDARD, Design, DiagnosisLevel
@@ -24,6 +26,7 @@ from ml.options import require_choice, require_valid
 from ml.report import measure
 from ml.runs import FORMAT_VERSION, Run, Runs
 from ml.shaping import shaped
+from ml.starts import code_starts
 from ml.tasks import TASKS, Diagnosis, Medication, Task, TopN
 from ml.team import joined
 from ml.trainer import Progress, choose_device, fit, silent
@@ -43,6 +46,9 @@ class Store(Protocol):
 
     def edges(self, concepts: Sequence[str], reach: Reach) -> Iterable[Edge]:
         """The edges that carry messages to these concepts."""
+
+    def fast_rp(self, ends: Indices, nodes: int, size: int) -> np.ndarray:
+        """An `ml.starts.Embed`."""
 
     def fingerprint(self, *, with_knowledge: bool) -> dict[str, str]:
         """A digest for each load that was read."""
@@ -96,8 +102,24 @@ class Experiment:
     def split(self, store: Store) -> Task:
         return TASKS[self.task_name].split(shaped(store.cohort(self.design.diagnosis_level), self.design), self.design)
 
+    @property
+    def start(self) -> tuple[Any, ...] | None:
+        """What its starting embeddings depend on, if it has any."""
+        settings = vars(self.settings)
+        return (settings["size"], self.control, self.control and self.seed) if settings.get("start") == "fastrp" else None
+
     def inputs(self, task: Task, store: Store) -> tuple[Task, Knowledge]:
-        """All that the model reads. It depends on the task and the reach alone."""
+        """All that the model reads. It depends on the task, the reach and the start alone."""
+        task, knowledge = self._graph_inputs(task, store)
+        if self.start:
+            starts = code_starts(task, self._controlled(knowledge), self.start[0], store.fast_rp)
+            knowledge = replace(knowledge, starts=starts)
+        return task, knowledge
+
+    def _controlled(self, knowledge: Knowledge) -> Knowledge:
+        return controlled(knowledge, self.control, self.seed) if self.control else knowledge
+
+    def _graph_inputs(self, task: Task, store: Store) -> tuple[Task, Knowledge]:
         reach = self.settings.reach
         if reach is None:
             return task, _no_knowledge(task)
@@ -114,10 +136,11 @@ class Experiment:
         return task, Knowledge.around(concepts, edges)
 
     def untrained(self, task: Task, knowledge: Knowledge) -> Model:
-        if self.control:
-            knowledge = controlled(knowledge, self.control, self.seed)
+        knowledge = self._controlled(knowledge)
         torch.manual_seed(self.seed)
         model = self.kind(task, self.kind.prepare(task, knowledge, self.settings), self.settings)
+        if knowledge.starts is not None:
+            model.start_from(knowledge.starts)
         return model.to(choose_device(self.device))
 
     def build(self, task: Task, store: Store) -> Model:

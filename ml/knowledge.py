@@ -64,6 +64,8 @@ class Knowledge:
     """The task's vocabulary (or readable codes) x concepts, with a one where the code maps to the concept."""
     code_triples: Indices = field(default_factory=lambda: np.empty((3, 0), np.int64))
     """subject, place in CODE_PREDICATES and object x the edges that join two of those codes directly"""
+    starts: np.ndarray | None = None
+    """readable codes x size: what their embeddings start from, if not at random"""
 
     @classmethod
     def around(cls, concepts_of_codes: Sequence[Sequence[str]], edges: Iterable[Edge]) -> Self:

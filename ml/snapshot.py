@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ml.arrays import Indices
 from ml.cohort import Cohort
 from ml.design import DiagnosisLevel
 from ml.errors import RunError
@@ -83,6 +84,9 @@ class Snapshot:
         for _ in range(reach.hops - 1):
             reached |= set(edges["source"][edges["target"].isin(reached)])
         yield from edges[edges["target"].isin(reached)].itertuples(index=False, name=None)
+
+    def fast_rp(self, ends: Indices, nodes: int, size: int) -> np.ndarray:
+        raise RunError("FastRP runs in Neo4j, so it cannot start a run from a snapshot. Leave out start=fastrp.")
 
     def fingerprint(self, *, with_knowledge: bool) -> dict[str, str]:
         return dict(self._about["fingerprints"][with_knowledge])

@@ -31,12 +31,16 @@ def semmed(
     semtypes: Semtypes = None,
     min_evidence: MinEvidence = 1,
     generic: Generic = None,
+    citations: Annotated[Path | None, typer.Option(help="SemMedDB's CITATIONS table, for --until.")] = None,
+    until: Annotated[int | None, typer.Option(min=1600, metavar="YEAR", help="Leave out later papers.")] = None,
+    sentences: Annotated[Path | None, typer.Option(help="SemMedDB's SENTENCE table, to quote one an edge.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """SemMedDB's PREDICATION table."""
     from graphdb.sources import SemMed
 
-    load_source(context.obj, SemMed(file, _listed(predicates), min_evidence, generic, _listed(semtypes)), name, as_json)
+    source = SemMed(file, _listed(predicates), min_evidence, generic, _listed(semtypes), citations, until, sentences)
+    load_source(context.obj, source, name, as_json)
 
 
 @app.command()

@@ -8,5 +8,5 @@ WITH COLLECT {
 WHERE size(nodes) = size($elements)
 UNWIND range(0, size($starts) - 1) AS i
 WITH i, nodes[$starts[i]] AS start, nodes[$ends[i]] AS end
-CREATE (start)-[:$($type) {source: $source, evidence: $evidence[i], pmids: $pmids[i]}]->(end)
+CREATE (start)-[:$($type) {source: $source, evidence: $evidence[i], pmids: $pmids[i], sentence: $sentences[i]}]->(end)
 RETURN count(*) AS created

@@ -110,8 +110,8 @@ class Knowledge(Source):
             CREATE TABLE numbered AS FROM concepts JOIN concept_numbers USING (id);
 
             CREATE VIEW edges AS
-            SELECT subjects.id AS subject, predicates.predicate, objects.id AS object, evidence,
-                pmids::VARCHAR[] AS pmids
+            SELECT subjects.id AS subject, predicates.predicate, objects.id AS object,
+                edge.* EXCLUDE (predicate, subject, object) REPLACE (pmids::VARCHAR[] AS pmids)
             FROM numbered_edges edge
             JOIN predicate_numbers predicates ON edge.predicate = predicates.number
             JOIN concept_numbers subjects ON edge.subject = subjects.number

@@ -6,6 +6,7 @@ to disk as numbers, and the text is cleaned once for each end.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,6 +16,7 @@ from graphdb.errors import GraphError
 from graphdb.sources.codebook import Codebook
 from graphdb.sources.evidence import tally_evidence
 from graphdb.sources.knowledge import UNUSABLE_PREDICATE, Knowledge, chosen
+from graphdb.sources.papers import add_sentences, list_papers_until
 from graphdb.sources.stage import Stage, no_data
 from graphdb.sources.tables import Layout
 
@@ -29,9 +31,8 @@ _LAYOUT = Layout(
     ),
     escape="\\",
 )  # fmt: skip
-_WITH_SEMTYPES = replace(_LAYOUT, required=(*_LAYOUT.required, "subject_semtype", "object_semtype"))
 _NUMBERS = {"line": pa.int64(), "pmid": pa.int64()} | dict.fromkeys(("predicate", "subject", "object"), pa.int32())
-_SPOOL = pa.schema(_NUMBERS | {"odd_pmid": pa.string()})
+_SPOOL = pa.schema(_NUMBERS | {"odd_pmid": pa.string(), "sentence_id": pa.string()})
 _PREDICATE = "[A-Za-z_]+"
 _IDS = r"(?i)(C\d{7}|\d+)(\|(C\d{7}|\d+))*"
 
@@ -51,24 +52,39 @@ _CONCEPTS_OF_A_CELL = """
 class SemMed(Knowledge):
     semtypes: Sequence[str] = ()
     """Keep only predications whose subject and object both have one of these semantic types."""
+    citations: Path | None = None
+    until: int | None = None
+    """Keep only predications from papers that `citations` dates to this year or before."""
+    sentences: Path | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.citations is None) != (self.until is None):
+            raise GraphError("--until YEAR and --citations FILE go together. Give both or neither.")
+        for file in filter(None, [self.citations, self.sentences]):
+            if not file.is_file():
+                raise GraphError(f"{file} does not exist. Check the path.")
 
     def read(self, stage: Stage) -> None:
         self._begin(stage)
+        if self.citations and self.until:
+            list_papers_until(stage, self.citations, self.until)
         rows = self._spool(stage)
         stage.progress("Checking the rows", 0, None)
         sound_rows = rows - _reject_unsound(stage, rows)
         self._number_predicates(stage, "sound_predicates")
         self._find_concepts(stage)
-        stage.db.execute("""
+        stage.db.execute(f"""
             CREATE VIEW wanted AS
-            SELECT pmid, spellings.number AS predicate, subject, object
+            SELECT pmid, sentence_id, spellings.number AS predicate, subject, object
             FROM spool
             JOIN sound_predicates ON spool.predicate = sound_predicates.number
             JOIN spellings ON sound_predicates.predicate = spellings.given
-            WHERE pmid IS NOT NULL;
+            WHERE {"pmid IN (FROM early)" if self.until else "pmid IS NOT NULL"};
 
             CREATE VIEW predications AS
-            SELECT pmid, predicate, s.concept AS subject, o.concept AS object, s.mention AS one, o.mention AS other
+            SELECT pmid, sentence_id, predicate, s.concept AS subject, o.concept AS object,
+                s.mention AS one, o.mention AS other
             FROM wanted JOIN mentioned s ON subject = s.end JOIN mentioned o ON object = o.end;
 
             CREATE TABLE mentions AS
@@ -78,6 +94,8 @@ class SemMed(Knowledge):
             ) USING (mention);
         """)
         tally_evidence(stage, "predications")
+        if self.sentences:
+            add_sentences(stage, self.sentences, "predications")
         self._finish(stage, "mentions", rows_left_out=self._left_out(stage, sound_rows))
         if self.generic_concepts is None and not stage.value("SELECT count(novelty) FROM ends"):
             stage.notes.append("The file gives no novelty, so no concept is marked generic. --generic can list them.")
@@ -86,16 +104,18 @@ class SemMed(Knowledge):
         """Make `spool` with a row for each of the file's, and `predicates` and `ends`, whose numbers it holds."""
         predicates, ends = Codebook("predicate"), Codebook("cui", "name", "novelty", "semtype")
         file, rows = stage.folder / "spool.parquet", 0
+        more = ["subject_semtype", "object_semtype"] * bool(self.semtypes) + ["sentence_id"] * bool(self.sentences)
         packed = dict.fromkeys(_NUMBERS, "DELTA_BINARY_PACKED")
         with pyarrow.parquet.ParquetWriter(
             file, _SPOOL, use_dictionary=False, compression="none", write_statistics=False, column_encoding=packed
         ) as spool:
-            for batch in stage.batches("given", self.path, _WITH_SEMTYPES if self.semtypes else _LAYOUT):
+            for batch in stage.batches("given", self.path, replace(_LAYOUT, required=(*_LAYOUT.required, *more))):
                 text = batch["pmid"].cast(pa.string())
                 is_plain = pc.and_(pc.ascii_is_decimal(text), pc.less_equal(pc.binary_length(text), 15))
                 pmid, odd_pmid = pc.if_else(is_plain, text, None).cast(pa.int64()), pc.if_else(is_plain, None, text)
                 numbers = [*predicates.encode(batch), *ends.encode(batch, ("subject_", "object_"))]
-                spool.write_table(pa.table([batch["line"], pmid, *numbers, odd_pmid], schema=_SPOOL))
+                sentence_id = batch["sentence_id"].cast(pa.string()) if self.sentences else pa.nulls(len(batch), "string")
+                spool.write_table(pa.table([batch["line"], pmid, *numbers, odd_pmid, sentence_id], schema=_SPOOL))
                 rows += len(batch)
                 if len(ends) + len(predicates) > MOST_ENDS:
                     raise GraphError(
@@ -106,7 +126,8 @@ class SemMed(Knowledge):
             stage.db.register("cells", codebook.table())
             stage.db.execute(f"CREATE TABLE {name} AS SELECT number, cell(COLUMNS(* EXCLUDE number)) FROM cells")
         spooled = stage.db.read_parquet(str(file))
-        spooled.select("* REPLACE (coalesce(pmid, whole_number(cell(odd_pmid))) AS pmid)").create_view("spool")
+        as_numbers = "coalesce(pmid, whole_number(cell(odd_pmid))) AS pmid, try_cast(sentence_id AS BIGINT) AS sentence_id"
+        spooled.select(f"* REPLACE ({as_numbers})").create_view("spool")
         return rows
 
     def _find_concepts(self, stage: Stage) -> None:
@@ -131,7 +152,7 @@ class SemMed(Knowledge):
         """)
 
     def _left_out(self, stage: Stage, sound_rows: int) -> int:
-        if not (self.predicates or self.semtypes):
+        if not (self.predicates or self.semtypes or self.until):
             return 0
         ends = 'SELECT "end" FROM mentioned'
         passed: int = stage.value(f"SELECT count(*) FROM wanted WHERE subject IN ({ends}) AND object IN ({ends})")

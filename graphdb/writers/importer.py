@@ -77,8 +77,9 @@ def _export(stage: Stage, load: Load, folder: Path, progress: Progress) -> None:
         stage.db.register("shortlists", table)
         save(f"shortlists-{part}.csv", "SELECT shortlists.*, source FROM shortlists, load", header=False)
     progress("Listing the edges", 0, None)
-    save("edges.csv", """
+    sentence = ", sentence" * ("sentence" in stage.db.table("numbered_edges").columns)
+    save("edges.csv", f"""
         SELECT subject AS ":START_ID", object AS ":END_ID", names.predicate AS ":TYPE", source,
-            evidence AS "evidence:long", array_to_string(pmids, chr(31)) AS "pmids:string[]"
+            evidence AS "evidence:long", array_to_string(pmids, chr(31)) AS "pmids:string[]"{sentence}
         FROM numbered_edges JOIN predicate_numbers names ON numbered_edges.predicate = number, load
     """)  # fmt: skip

@@ -62,7 +62,7 @@ class _TripleWriter:
             try:
                 for predicate in predicates:
                     edges = stage.table("""
-                        SELECT subject, object, evidence, pmids FROM numbered_edges
+                        SELECT * EXCLUDE (predicate) FROM numbered_edges
                         WHERE predicate = ? ORDER BY subject, object
                     """, predicate["number"])  # fmt: skip
                     for own, others in _rounds(edges):
@@ -87,6 +87,7 @@ class _TripleWriter:
                 source=self._source,
                 evidence=batch["evidence"].to_numpy().tolist(),
                 pmids=batch["pmids"].cast(pa.list_(pa.string())).to_pylist(),
+                sentences=batch["sentence"].to_pylist() if "sentence" in batch.column_names else [],
             )
             self._written[lane] += len(batch)
             yield

@@ -104,6 +104,10 @@ class Model(nn.Module, ABC):
         """What the run's report should say of it."""
         return []
 
+    def start_from(self, starts: np.ndarray) -> None:
+        """Of a model whose settings have `start`: take these as its readable codes' first embeddings."""
+        raise NotImplementedError
+
     def solve(self, validation: Callable[[], float]) -> None:
         """Fit what has a closed form, once before any epoch. `validation` gives the watched metric as things stand."""
 

@@ -21,6 +21,7 @@ from ml.models.history_head import EMBEDDING_SCALE, Charts, HistoryHead, Questio
 from ml.models.model import Model, Settings, Shares, added, averaged, shuffled_batches
 from ml.models.sparse import dense, on_device, weighted_sums
 from ml.ranges import Count, Positive, Share, Weight
+from ml.starts import Start, start_from
 from ml.tasks import Diagnosis, Fold
 
 Encoder = Callable[[slice, Tensor | None], Tensor]
@@ -48,6 +49,7 @@ class SequenceSettings(Settings):
     """So many batches at a time trade patients to even out their histories, since the longest sets a batch's cost."""
     backbone: str = "lstm"
     size: Count = 64
+    start: Start = added("random", formerly="random")
     dropout: Share = 0.4
     head: Literal["history", "linear"] = added("history", formerly="linear")
     """Ours, or the paper's linear layer on the state."""
@@ -101,6 +103,11 @@ class SequenceModel(Model):
     def initial_embeddings(self, count: int) -> Tensor:
         empty = torch.empty(count, self.settings.size)
         return empty.normal_(std=EMBEDDING_SCALE) if self.settings.head == "history" else empty.uniform_(-1, 1)
+
+    def start_from(self, starts: np.ndarray) -> None:
+        start_from(self.codes, starts[: len(self.codes)])
+        if isinstance(self.output, HistoryHead):
+            start_from(self.output.context, starts[len(self.codes) :])
 
     def encoder(self, visits: sparse.csr_array) -> Encoder:
         """Do the work that a batch of visits (x the vocabulary) can share."""

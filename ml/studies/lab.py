@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from ml.arrays import Indices
 from ml.cohort import Cohort
 from ml.design import DiagnosisLevel
 from ml.errors import RunError
@@ -41,6 +44,9 @@ class _Held:
     def edges(self, concepts: Sequence[str], reach: Reach) -> Iterable[Edge]:
         return self.source.edges(concepts, reach)
 
+    def fast_rp(self, ends: Indices, nodes: int, size: int) -> np.ndarray:
+        return self.source.fast_rp(ends, nodes, size)
+
     def fingerprint(self, *, with_knowledge: bool) -> dict[str, str]:
         return self.source.fingerprint(with_knowledge=with_knowledge)
 
@@ -68,7 +74,7 @@ class Lab:
         return self._tasks[key]
 
     def inputs(self, experiment: Experiment) -> Inputs:
-        key = digest(experiment.task_name, experiment.design, experiment.settings.reach)
+        key = digest(experiment.task_name, experiment.design, experiment.settings.reach, experiment.start)
         if key not in self._inputs:
             self._progress("Reading the knowledge graph", 0, None)
             task, knowledge = experiment.inputs(self.task(experiment), self._store)

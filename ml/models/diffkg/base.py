@@ -21,6 +21,7 @@ from ml.models.diffkg.item_graph import ItemGraph, sampled
 from ml.models.diffkg.settings import GraphSettings
 from ml.models.model import Model, Shares, averaged, shuffled_batches
 from ml.models.sparse import dense, on_device, weighted_sums
+from ml.starts import start_from
 from ml.tasks import Task
 
 ADDED_PREDICATE = "SUGGESTED_BY_MODEL"
@@ -60,6 +61,9 @@ class DenoisingModel(Model):
     @property
     def edges_used(self) -> int:
         return self.graph.literature_edges
+
+    def start_from(self, starts: np.ndarray) -> None:
+        start_from(self.aggregation.entities, starts)
 
     def losses(self) -> Iterator[Shares]:
         if self.settings.denoise:

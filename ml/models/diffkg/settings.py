@@ -9,6 +9,7 @@ from ml.errors import RunError
 from ml.knowledge import Reach
 from ml.models.model import Settings, added
 from ml.ranges import Count, Positive, Share, Weight
+from ml.starts import Start
 
 Schedule = Literal["linear", "cosine", "exponential"]
 Variance = Annotated[float, Interval(gt=0, lt=1)]
@@ -30,6 +31,7 @@ class ItemGraphSettings(Settings):
 @dataclass(frozen=True, kw_only=True)
 class GraphSettings(ItemGraphSettings):
     size: Count = 64
+    start: Start = added("random", formerly="random")
     dropout: Share = 0.2
     denoise: bool = added(True, formerly=True)
     """Otherwise there is no diffusion, and the task reads the graph as it was given."""

@@ -1,0 +1,66 @@
+"""From the phrases that a user typed to the codes that a run knows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from graphdb.mapping.conditions import Titles, stand_ins
+from graphdb.mapping.diagnosis_labels import diagnosis_labels
+from graphdb.mapping.maps import Key
+from ml import checkpoint, lay
+from ml.errors import RunError
+from ml.runs import Run
+
+Ask = Callable[[str, Sequence[str]], int]
+"""From a phrase and the diagnoses that it may mean, to the place of the right one."""
+
+
+@dataclass(frozen=True)
+class Taken:
+    phrase: str
+    how: str
+    """code, name, spelling, lay wording, your choice, or why it was passed over"""
+    kind: str | None = None
+    system: str | None = None
+    code: str | None = None
+    name: str | None = None
+
+
+def refuse(phrase: str, choices: Sequence[str]) -> int:
+    offer = f"It may mean: {'; '.join(choices)}. Write the code." if choices else "Write its code, or ICD's name for it."
+    raise RunError(f"It is not clear which diagnosis {phrase!r} is. {offer} {lay.REMEDY}")
+
+
+class Matcher:
+    def __init__(self, run: Run, *, use_lay: bool = False, ask: Ask = refuse) -> None:
+        known = checkpoint.readable_codes(run).query("kind in ('diagnosis', 'procedure')")
+        self._kinds = {Key(system, code): kind for kind, system, code, _ in known.itertuples(index=False)}
+        self._names = dict(zip(self._kinds, known.drop_duplicates(["system", "code"])["name"], strict=True))
+        self._level, self._use_lay, self._ask = checkpoint.design_of(run).diagnosis_level, use_lay, ask
+        self._titles = Titles(self._names)
+        if not self._names:
+            raise RunError(f"Run {run.name} knows no diagnoses, so it cannot recommend from them.")
+
+    def take(self, phrase: str) -> Taken:
+        reading = self._titles.read(phrase)
+        if reading.codes:
+            known = [code for code in reading.codes if code in self._names]
+            labels = (self._label(other) for code in reading.codes for other in stand_ins(code))
+            key = next((label for label in (*known, *labels) if label in self._names), None)
+            return self._taken(phrase, reading.how, key) if key else Taken(phrase, "passed over: the run has not seen it")
+        choices = self._titles.suggestions(phrase)
+        if self._use_lay and reading.how != "code":
+            keys = list(self._names)
+            places, is_sure = lay.nearest(phrase, list(self._names.values()), [key.code[:3] for key in keys])
+            if is_sure:
+                return self._taken(phrase, "lay wording", keys[places[0]])
+            choices = [keys[place] for place in places]
+        offered = [f"{key.system}:{key.code} {self._names.get(key, '')}".strip() for key in choices]
+        chosen = choices[(self._ask if choices else refuse)(phrase, offered)]
+        return self._taken(phrase, "your choice", chosen) if chosen in self._names else self.take(":".join(chosen))
+
+    def _label(self, code: Key) -> Key:
+        found = [row for row in diagnosis_labels([code], self._level) if not row.recoded]
+        return Key(found[0].label_system, found[0].label_code) if found else code
+
+    def _taken(self, phrase: str, how: str, key: Key) -> Taken:
+        return Taken(phrase, how, self._kinds[key], *key, self._names[key])
