@@ -30,7 +30,11 @@ def analyze(
     if as_json:
         print_json(found)
     elif similar_to is None:
-        say("Wrote centrality and community on {concepts:,} concepts, in {community_count:,} communities.".format(**found))
+        say(
+            "Wrote centrality and community on {concepts:,} concepts, in {community_count:,} communities.".format(
+                **found
+            )
+        )
         print_table(found["central"], "The most central concepts, by PageRank")
         print_table(found["communities"], "The largest communities")
     elif found["similar"]:

@@ -2,7 +2,8 @@
 
 import sys
 import webbrowser
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,7 +16,7 @@ from graphdb.home import Home
 if TYPE_CHECKING:
     from graphdb.server.local import LocalServer
 
-app = typer.Typer(no_args_is_help=True, help="Start, stop or open the local Neo4j server.")
+app = typer.Typer(no_args_is_help=True, help="Start, stop, save or open the local Neo4j server.")
 
 
 @app.command()
@@ -53,8 +54,32 @@ def status(context: typer.Context, as_json: AsJson = False) -> None:
 
 @app.command("open")
 def open_(context: typer.Context) -> None:
-    """Open Neo4j Browser on the local server."""
+    """Open Neo4j Browser on the local server, with our style and guide."""
     open_browser(context.obj)
+
+
+@app.command()
+def dump(context: typer.Context, file: Annotated[Path, typer.Argument(dir_okay=False)]) -> None:
+    """Save the local graph as one file. It will hold patient data."""
+    from graphdb.server import backup
+
+    with working(context.obj) as (graph, progress):
+        backup.dump(graph, file, progress)
+    say(f"Wrote the graph to {file}. Runs are not in it: they are the folders in {context.obj.folder('runs')}")
+
+
+@app.command()
+def restore(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="From `kg db dump`.")],
+    replace: Annotated[bool, typer.Option("--replace", help="Give up what the graph holds now.")] = False,
+) -> None:
+    """Put a dump in the place of the local graph."""
+    from graphdb.server import backup
+
+    with working(context.obj) as (graph, progress):
+        backup.restore(graph, file, replace=replace, progress=progress)
+    say(f"Restored the graph from {file}")
 
 
 @app.command()
@@ -63,10 +88,18 @@ def password(context: typer.Context) -> None:
     say(_server_in_use(context.obj).password)
 
 
-def open_browser(home: Home, statement: str | None = None) -> None:
+@app.command()
+def files(folder: Annotated[Path, typer.Argument(file_okay=False)]) -> None:
+    """Save the style and the saved queries, for the Browser of your own server."""
+    from graphdb.browser.files import export
+
+    say(f"Wrote {len(export(folder))} files to {folder}. Drag medkg.grass and the queries onto Neo4j Browser.")
+
+
+def open_browser(home: Home) -> None:
     server = _server_in_use(home)
     endpoint = server.start()
-    opened = webbrowser.open(endpoint.browser_link(statement))
+    opened = webbrowser.open(endpoint.browser_link)
     command = f"`kg {'--demo ' * home.is_demo}db password`"
     say(
         f"Neo4j Browser {'has opened' if opened else 'is'} at {endpoint.browser_url}",
@@ -83,7 +116,10 @@ def _server(home: Home) -> "LocalServer":
 
 def _server_in_use(home: Home) -> "LocalServer":
     if home.own_server_uri:
-        raise GraphError("NEO4J_URI points at your own server, which has its own Browser and password. Unset it first.")
+        raise GraphError(
+            "NEO4J_URI points at your own server, which has its own Browser and password. "
+            "Unset it first, or use `kg db files` to get our style and queries for that Browser."
+        )
     server = _server(home)
     with showing_progress() as progress:
         server.start(progress)

@@ -37,14 +37,14 @@ def demo(browser: Annotated[bool, typer.Option(help="End in Neo4j Browser.")] = 
             runs.append(experiment.run(store, Runs(home.folder("runs")), progress=progress))
         print_report(runs[-1].report())
         write_results(home, runs[-1])
-    picture = _explain_one(home, runs[0].name)
+    _explain_one(home, runs[0].name)
     say("", "Go on with `kg --demo status` or `kg --demo query`. `kg --demo db stop` stops the demo's server.")
     if browser:
-        open_browser(home, picture)
+        open_browser(home)
 
 
-def _explain_one(home: Home, run: str) -> str:
-    """Show one held-out patient, and return Cypher that draws the same visit."""
+def _explain_one(home: Home, run: str) -> None:
+    """Show one held-out patient."""
     from graphdb.queries import Question
 
     with working(home) as (graph, _):
@@ -57,4 +57,3 @@ def _explain_one(home: Home, run: str) -> str:
     print_table([{key: row[key] for key in ("visit", "diagnoses")} for row in latest], f"Generated patient {patient}")
     options = " ".join(f"--param {key}={value}" for key, value in asked.items())
     print_table(reasons, f"Predicted after visit {visit} (kg --demo query why {options})")
-    return Question.of("why_graph", {"run": run, "visit": visit, "top": asked["top"]}).with_values_inline()

@@ -18,7 +18,9 @@ from ml.runs import Runs
 if TYPE_CHECKING:
     from ml.explaining import Explanation
 
-Top = Annotated[int, typer.Option(min=1, max=100, help="Ranks to explain. A chosen drug is explained whatever its rank.")]
+Top = Annotated[
+    int, typer.Option(min=1, max=100, help="Ranks to explain. A chosen drug is explained whatever its rank.")
+]
 _VISITS_PRINTED = 6
 
 
@@ -81,7 +83,12 @@ def recommend(
         taken = [matcher.take(phrase) for phrase in phrases]
         found.append((taken, recommend_for(run, [vars(one) for one in taken if one.code], top, interaction_limit)))
     if as_json:
-        print_json([{"run": one.run, "conditions": taken, "drugs": one.predictions, "notes": one.notes} for taken, one in found])
+        print_json(
+            [
+                {"run": one.run, "conditions": taken, "drugs": one.predictions, "notes": one.notes}
+                for taken, one in found
+            ]
+        )
         return
     for taken, explanation in found:
         rows = [{"phrase": one.phrase, "code": one.code, "taken as": one.name, "by": one.how} for one in taken]

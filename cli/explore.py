@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import ExitStack
 from itertools import chain, islice
 from typing import Annotated, Any
 
@@ -9,7 +10,7 @@ import typer
 
 from cli.options import AsJson, Cohort, Sources, pairs
 from cli.output import aside, counted, print_csv, print_json, print_table, say
-from cli.progress import working
+from cli.progress import import_driver_alone, showing_progress, working
 
 _TABLE_ROWS = 1_000
 
@@ -30,6 +31,7 @@ def subgraph(
 
     That is all concepts within so many hops of its diagnoses' concepts, and all edges among them.
     """
+    import_driver_alone()
     from graphdb.subgraph import visit_subgraph
 
     with working(context.obj) as (graph, _):
@@ -53,6 +55,7 @@ def query(
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
 ) -> None:
     """Run a saved query or your own Cypher, read-only."""
+    import_driver_alone()
     from graphdb.connection import connect
     from graphdb.queries import Question, saved_queries
 
@@ -70,9 +73,9 @@ def query(
         )
         return
     question = Question.of(name_or_cypher, dict(_typed(*pair) for pair in pairs("--param", param).items()))
-    with working(context.obj):  # whose progress bar must be gone before the first row is printed
-        pass
-    with connect(context.obj) as graph:
+    with ExitStack() as stack:
+        with showing_progress() as progress:  # whose bar must be gone before the first row is printed
+            graph = stack.enter_context(connect(context.obj, progress))
         rows = question.rows(graph)
         first = list(islice(rows, 1))
         if not first and question.is_saved and {"run", "patient"} <= set(question.parameters):

@@ -8,7 +8,22 @@ from typing import Annotated
 
 import typer
 
-from cli import analyze, cohort, db, demo, explain, explore, importance, load, predict, runs, status, stores, studies
+from cli import (
+    analyze,
+    cohort,
+    db,
+    demo,
+    explain,
+    explore,
+    importance,
+    load,
+    page,
+    predict,
+    runs,
+    status,
+    stores,
+    studies,
+)
 from cli.output import aside
 from graphdb.errors import GraphError
 from graphdb.home import Home
@@ -32,6 +47,7 @@ for command in (
     explain.explain,
     explain.recommend,
     importance.importance,
+    page.report,
     analyze.analyze,
     stores.export,
     studies.compare,

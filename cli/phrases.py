@@ -26,7 +26,9 @@ class Taken:
 
 
 def refuse(phrase: str, choices: Sequence[str]) -> int:
-    offer = f"It may mean: {'; '.join(choices)}. Write the code." if choices else "Write its code, or ICD's name for it."
+    offer = (
+        f"It may mean: {'; '.join(choices)}. Write the code." if choices else "Write its code, or ICD's name for it."
+    )
     raise RunError(f"It is not clear which diagnosis {phrase!r} is. {offer} {lay.REMEDY}")
 
 
@@ -46,7 +48,9 @@ class Matcher:
             known = [code for code in reading.codes if code in self._names]
             labels = (self._label(other) for code in reading.codes for other in stand_ins(code))
             key = next((label for label in (*known, *labels) if label in self._names), None)
-            return self._taken(phrase, reading.how, key) if key else Taken(phrase, "passed over: the run has not seen it")
+            return (
+                self._taken(phrase, reading.how, key) if key else Taken(phrase, "passed over: the run has not seen it")
+            )
         choices = self._titles.suggestions(phrase)
         if self._use_lay and reading.how != "code":
             keys = list(self._names)

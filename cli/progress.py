@@ -25,6 +25,17 @@ def working(home: Home) -> Iterator[tuple["Graph", Progress]]:
         yield graph, progress
 
 
+def import_driver_alone() -> None:
+    """For commands that need no tables. The driver imports these where it finds them, which triples their start."""
+    absent = [name for name in ("numpy", "pandas", "pyarrow") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(absent))  # type: ignore[arg-type]
+    try:
+        import neo4j  # noqa: F401
+    finally:
+        for name in absent:
+            del sys.modules[name]
+
+
 @contextmanager
 def showing_progress() -> Iterator[Progress]:
     if not sys.stderr.isatty():

@@ -6,7 +6,7 @@ import typer
 
 from cli.options import AsJson
 from cli.output import counted, print_json, print_table, say
-from cli.progress import working
+from cli.progress import import_driver_alone, working
 from ml.runs import Runs
 
 _MISSES_PRINTED = 5
@@ -14,6 +14,7 @@ _MISSES_PRINTED = 5
 
 def status(context: typer.Context, as_json: AsJson = False) -> None:
     """Show the loads, how much of them is mapped, and the runs."""
+    import_driver_alone()
     from graphdb.status import graph_status
 
     with working(context.obj) as (graph, _):

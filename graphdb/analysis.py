@@ -17,7 +17,7 @@ from graphdb.connection import Graph, Row
 from graphdb.errors import GraphError
 from graphdb.progress import Progress, silent
 
-_REPEATABLE = {"random_seed": 0, "concurrency": 1}
+_REPEATABLE: Row = {"random_seed": 0, "concurrency": 1}
 
 
 def rank_concepts(graph: Graph, sources: Sequence[str] = (), top: int = 10, progress: Progress = silent) -> Row:
@@ -47,7 +47,9 @@ def similar_patients(graph: Graph, patient: str, cohort: str | None = None, top:
         raise GraphError(f"Cohort {cohort} has no patient {patient!r} with a diagnosis.")
     with _client(graph) as (gds, name):
         projection = gds.graph.project.cypher(cypher.query("analyze/project_patients").text, name=name, cohort=cohort)
-        found = gds.node_similarity.filtered.stream(projection.graph, source_node_filter=nodes, top_k=top)
+        found = gds.node_similarity.filtered.stream(
+            projection.graph, source_node_filter=nodes, target_node_filter="Patient", top_k=top
+        )
     columns = {"others": found["node2"].tolist(), "similarities": found["similarity"].tolist()}
     return graph.read("analyze/describe_similar", node=nodes[0], **columns)
 
@@ -58,7 +60,9 @@ def fast_rp(graph: Graph, ends: np.ndarray, nodes: int, size: int) -> np.ndarray
         edges = pd.DataFrame({"sourceNodeId": ends[0], "targetNodeId": ends[1], "relationshipType": "LINK"})
         members = pd.DataFrame({"nodeId": np.arange(nodes)})
         projection = gds.graph.construct(name, members, edges, undirected_relationship_types=["LINK"], concurrency=1)
-        found = gds.fast_rp.stream(projection, size, iteration_weights=[0, 1, 1], normalization_strength=-0.5, **_REPEATABLE)
+        found = gds.fast_rp.stream(
+            projection, size, iteration_weights=[0, 1, 1], normalization_strength=-0.5, **_REPEATABLE
+        )
     return np.array(found.sort_values("nodeId")["embedding"].tolist(), np.float32)
 
 

@@ -1,7 +1,6 @@
 """Run a saved query or the user's own Cypher, read-only."""
 
 import difflib
-import json
 import math
 import re
 from collections.abc import Iterator, Mapping
@@ -60,11 +59,6 @@ class Question:
             if error.code in ("Neo.ClientError.Statement.AccessMode", "Neo.ClientError.Security.Forbidden"):
                 raise GraphError("Queries here are read-only. To change the graph, use Neo4j Browser.") from error
             raise
-
-    def with_values_inline(self) -> str:
-        """A saved query as text to paste. Cypher reads JSON's strings, so the values stay values."""
-        statement = "\n".join(line for line in self.text.splitlines() if not line.startswith("//"))
-        return re.sub(r"\$(\w+)", lambda name: json.dumps(self.parameters[name[1]], ensure_ascii=False), statement)
 
 
 def _require_written(graph: Graph, runs: list[str]) -> None:

@@ -5,17 +5,18 @@ import pandas as pd
 
 from ml.arrays import owners
 from ml.cohort import Cohort
-from ml.demographics import subgroups
+from ml.demographics import KIND, subgroups
 
 
-def characteristics(cohort: Cohort) -> dict[str, str]:
-    """Age is that at the index visit."""
+def characteristics(cohort: Cohort, smallest: int = 0) -> dict[str, str]:
+    """Age is that at the index visit. A count of patients below `smallest` is hidden."""
     entries, patients = cohort.index_visits, len(cohort.patients)
     rows = {"patients": f"{patients:,}", "visits": f"{len(cohort.visits):,}"}
     if earlier := int(cohort.fact("before_index").sum()):
         rows["visits before the index visit"] = f"{earlier:,}"
+    kinds = [kind for kind in cohort.codes["kind"].unique() if kind != KIND]
     sizes = {"visits a patient": cohort.visit_counts, "age": cohort.fact("age")[entries]}
-    sizes |= {f"{kind} codes a visit": cohort.records_of(kind).sum(axis=1) for kind in cohort.codes["kind"].unique()}
+    sizes |= {f"{kind} codes a visit": cohort.records_of(kind).sum(axis=1) for kind in kinds}
     for name, values in sizes.items():
         if not (known := pd.Series(values, dtype=float).dropna()).empty:
             rows[f"{name}, median (quartiles)"] = "{:g} ({:g} to {:g})".format(
@@ -23,7 +24,11 @@ def characteristics(cohort: Cohort) -> dict[str, str]:
             )
     counts = {name: int(visits[entries].sum()) for name, visits in subgroups(cohort).items()}
     counts |= {name.replace("_", " "): count for name, count in follow_up(cohort).items() if count is not None}
-    return rows | {name: f"{count:,} ({count / patients:.0%})" for name, count in counts.items() if name != "patients"}
+    shown = {
+        name: f"under {smallest}" if 0 < count < smallest else f"{count:,} ({count / patients:.0%})"
+        for name, count in counts.items()
+    }
+    return rows | {name: text for name, text in shown.items() if name not in rows}
 
 
 def follow_up(cohort: Cohort) -> dict[str, int | None]:

@@ -106,7 +106,9 @@ class Experiment:
     def start(self) -> tuple[Any, ...] | None:
         """What its starting embeddings depend on, if it has any."""
         settings = vars(self.settings)
-        return (settings["size"], self.control, self.control and self.seed) if settings.get("start") == "fastrp" else None
+        return (
+            (settings["size"], self.control, self.control and self.seed) if settings.get("start") == "fastrp" else None
+        )
 
     def inputs(self, task: Task, store: Store) -> tuple[Task, Knowledge]:
         """All that the model reads. It depends on the task, the reach and the start alone."""
@@ -122,7 +124,7 @@ class Experiment:
     def _graph_inputs(self, task: Task, store: Store) -> tuple[Task, Knowledge]:
         reach = self.settings.reach
         if reach is None:
-            return task, _no_knowledge(task)
+            return task, no_knowledge(task)
         if reach.mapped_only and not len((task := task.with_mapped_codes_only()).vocabulary):
             raise RunError(
                 f"This preset keeps only codes that map to a concept, and none in {task.cohort.name} does. "
@@ -199,8 +201,8 @@ class Experiment:
 
 
 def frequency_baseline(task: Task) -> Frequency:
-    return Frequency(task, _no_knowledge(task), Settings())
+    return Frequency(task, no_knowledge(task), Settings())
 
 
-def _no_knowledge(task: Task) -> Knowledge:
+def no_knowledge(task: Task) -> Knowledge:
     return Knowledge.around([[]] * len(task.vocabulary), [])

@@ -33,19 +33,21 @@ _NOTICEABLE = 0.05
 
 
 @dataclass(frozen=True)
-class Driver:
+class _Own:
     code: str
     name: str
+
+
+@dataclass(frozen=True)
+class Driver(_Own):
     fall: float
     """Of the score, without this code in any visit."""
 
 
 @dataclass(frozen=True)
-class Path:
+class Path(_Own):
     """From a code of the patient's to the predicted one."""
 
-    code: str
-    name: str
     predicate: str
     triple: tuple[str, str, str] | None
     """By concepts' ids. None for an edge that is not from the literature."""
@@ -80,8 +82,10 @@ class Explanation:
     notes: list[str]
 
 
-def explain(run: str, model: Model, caution: Caution | None, top: int = 5, limit: float = 1, kind: str | None = None) -> Explanation:
-    """`model` is bound to one patient. Every chosen drug is explained, whatever its rank. `kind` keeps only such codes."""
+def explain(
+    run: str, model: Model, caution: Caution | None, top: int = 5, limit: float = 1, kind: str | None = None
+) -> Explanation:
+    """`model` is bound to one patient. A chosen drug is explained whatever its rank. `kind` keeps only such codes."""
     task, cohort = model.task, model.task.cohort
     is_last = np.arange(len(cohort.visits)) == len(cohort.visits) - 1 if isinstance(task, VisitTask) else None
     ranked = ranked_table(model, np.arange(1), len(task.vocabulary), caution, limit, only=is_last)
@@ -89,7 +93,7 @@ def explain(run: str, model: Model, caution: Caution | None, top: int = 5, limit
     ranked = ranked.assign(rank=np.arange(len(ranked)) + 1)
     ranked = ranked[(ranked["rank"] <= top) | ranked.get("chosen", False)]
     columns = pd.Index(task.vocabulary).get_indexer(ranked["code"])
-    seen = (task.latest if isinstance(task, VisitTask) else cohort.records)
+    seen = task.latest if isinstance(task, VisitTask) else cohort.records
     seen = seen if cohort.recodings is None else (seen + cohort.recodings).sign()
     own = pd.unique(seen.indices[::-1])
     own = own[np.isin(own, task.readable)]
@@ -99,14 +103,16 @@ def explain(run: str, model: Model, caution: Caution | None, top: int = 5, limit
     for place, row in enumerate(ranked.to_dict("records")):
         strongest = np.argsort(-falls[:, place], kind="stable")[:_SHOWN]
         drivers = [
-            Driver(*codes.iloc[tried[one]][["code", "name"]], float(falls[one, place]))
+            Driver(codes["code"].iloc[tried[one]], codes["name"].iloc[tried[one]], float(falls[one, place]))
             for one in strongest
             if falls[one, place] > _NOTICEABLE * abs(row["score"])
         ]
         flags = None if pd.isna(row.get("interacts_with")) else row["interacts_with"]
-        label = codes.iloc[row["code"]][["system", "code", "name"]]
+        system, code, name = codes.iloc[row["code"]][["system", "code", "name"]]
         had, leading = int(seen[:, [row["code"]]].sum()), paths.to(columns[place])
-        predictions.append(Explained(row["rank"], *label, row["score"], row.get("chosen"), flags, had, drivers, leading))
+        predictions.append(
+            Explained(row["rank"], system, code, name, row["score"], row.get("chosen"), flags, had, drivers, leading)
+        )
     notes = [UNCHECKED] if caution and not task.severities.nnz else []
     if len(own) > len(tried):
         notes.append(f"Only the patient's {len(tried)} latest codes were tried as drivers.")
@@ -189,7 +195,9 @@ class _Paths:
         edges = edges.assign(predicate=np.array([*model.graph.predicates, ADDED_PREDICATE])[edges["predicate"]])
         edges = edges.assign(is_ours=edges["predicate"].isin([*CODE_PREDICATES, ADDED_PREDICATE]))
         for edge in edges.sort_values(["is_ours", "score"], ascending=[True, False])[:_SHOWN].to_dict("records"):
-            triple = None if edge["is_ours"] else self._triple_between(edge["subject"], edge["predicate"], edge["object"])
+            triple = (
+                None if edge["is_ours"] else self._triple_between(edge["subject"], edge["predicate"], edge["object"])
+            )
             weights = {"score": edge["score"], "status": edge["status"]}
             yield Path(*self._named(edge["code"]), edge["predicate"], triple, weights)
 

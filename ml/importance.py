@@ -1,4 +1,4 @@
-"""Which knowledge does the work: how much worse trained encoders do on test patients without a predicate or a triple."""
+"""Which knowledge does the work: what trained encoders lose on test patients without a predicate or a triple."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -55,7 +55,7 @@ def require_alike(runs: Sequence[Run]) -> None:
     first = runs[0].config
     for run in runs:
         if run.config["task"] != "diagnosis" or "hops" not in run.config["settings"] or run.config.get("control"):
-            raise RunError(f"Run {run.name} reads no knowledge graph for diagnoses. Name runs of har or another encoder.")
+            raise RunError(f"Run {run.name} reads no knowledge graph for diagnoses. Name runs of har.")
         for key in ("model", "cohort", "design", "settings", "fingerprint", "folds"):
             if run.config.get(key) != first.get(key):
                 raise RunError(f"Runs {runs[0].name} and {run.name} differ in {key}. They may differ only in --seed.")
@@ -116,8 +116,12 @@ class Study:
             altered = [_Measured(*map(np.copy, one)) for one in intact]
             for model, one in zip(self._models, altered, strict=True) if len(patients) else ():
                 one.losses[rows], one.values[rows] = self._measure(without(model, is_removed), patients)
-            found += [self._effect(column, removed, len(patients), intact, altered) for column in range(len(self.targets))]
-        return sorted((one for one in found if one.patients), key=lambda one: (self.targets.index(one.target), -one.loss_rise))
+            found += [
+                self._effect(column, removed, len(patients), intact, altered) for column in range(len(self.targets))
+            ]
+        return sorted(
+            (one for one in found if one.patients), key=lambda one: (self.targets.index(one.target), -one.loss_rise)
+        )
 
     def _label(self, text: str) -> int:
         labels = self._task.cohort.codes.iloc[self._task.vocabulary]
@@ -155,8 +159,11 @@ class Study:
         parts = []
         for cases, scores in scored(model, patients, Fold.TEST):
             counted = np.isin(cases, self._cases)
-            cases, scores = cases[counted], scores[counted]
-            truth, barred = (torch.from_numpy(part[cases][:, model.task.vocabulary].toarray() > 0) for part in (self._truth, self._barred))
+            cases, scores = cases[counted], scores[torch.from_numpy(counted)]
+            truth, barred = (
+                torch.from_numpy(part[cases][:, model.task.vocabulary].toarray() > 0)
+                for part in (self._truth, self._barred)
+            )
             losses = -scores.double().where(truth, 1 - scores.double()).clamp(min=1e-12).log().masked_fill(barred, 0)
             ranked = top_of(model.task, cases, scores.masked_fill(barred, -torch.inf), 10).codes
             ndcg = ranking_ratios(ranked, self._truth[cases])["ndcg@10"].numerator
@@ -176,7 +183,9 @@ class Study:
         margin = float(np.hypot(_margin(by_patient), _margin(by_run)))
         falls = [self._accuracy(before, column) - self._accuracy(after, column) for before, after in pairs]
         fall = None if np.isnan(falls).any() else float(np.mean(falls))
-        return Effect(self.targets[column], removed, patients, rise, rise - margin, rise + margin, fall, int((by_run > 0).sum()))
+        return Effect(
+            self.targets[column], removed, patients, rise, rise - margin, rise + margin, fall, int((by_run > 0).sum())
+        )
 
     def _accuracy(self, measured: _Measured, column: int) -> float:
         truth, values = self._truth[self._cases], measured.values[:, column]

@@ -31,7 +31,9 @@ def _embedded(texts: tuple[str, ...]) -> np.ndarray:
 @cache
 def _model() -> Any:
     if not find_spec("sentence_transformers"):
-        raise RunError("--lay needs the extra of that name. Install medkg[lay], or in a clone run `uv sync --extra lay`.")
+        raise RunError(
+            "--lay needs the extra of that name. Install medkg[lay], or in a clone run `uv sync --extra lay`."
+        )
     from sentence_transformers import SentenceTransformer
 
     return SentenceTransformer(MODEL, device="cpu")

@@ -27,5 +27,7 @@ def recommend_for(run: Run, codes: Sequence[Mapping[str, Any]], top: int = 10, l
     table = pd.DataFrame(codes)[[*CODE_KEY, "name"]].drop_duplicates(CODE_KEY, ignore_index=True)
     records, none = sparse.csr_array(np.ones((1, len(table)), np.float32)), sparse.csr_array((len(table),) * 2)
     visit = Cohort("typed", ["typed"], np.ones(1, np.int64), ["typed"], table, records, np.array([_NO_TIME]), none)
-    found = explain(run.name, checkpoint.restore_as_labelled(run, visit), checkpoint.caution(run), top, limit, "medication")
+    found = explain(
+        run.name, checkpoint.restore_as_labelled(run, visit), checkpoint.caution(run), top, limit, "medication"
+    )
     return replace(found, visits=[])

@@ -16,7 +16,9 @@ def reasons(prediction: Explained) -> list[str]:
     lines = []
     if visits := prediction.had_in_visits:
         lines.append(f"History: the patient had it in {visits} visit{'s' * (visits > 1)}.")
-    lines += [f"Without {labelled(one.code, one.name)}, the score falls by {one.fall:.3f}." for one in prediction.drivers]
+    lines += [
+        f"Without {labelled(one.code, one.name)}, the score falls by {one.fall:.3f}." for one in prediction.drivers
+    ]
     if not prediction.drivers:
         lines.append("No single code of the patient's drives it.")
     for path in prediction.paths:
@@ -34,13 +36,15 @@ def links(path: Path) -> list[str]:
 
 def _of_path(path: Path) -> list[str]:
     if "weight" in path.weights:
-        weights = "relation attention {relation_weight:.3f}, node attention {node_weight:.3f}; without it the score moves by {0:+.4f}"
-        measures = weights.format(-path.weights["fall"], **path.weights)
+        measures = "relation attention {relation_weight:.3f}, node attention {node_weight:.3f}".format(**path.weights)
+        measures += f"; without it the score moves by {-path.weights['fall']:+.4f}"
     else:
         measures = "{status} by the denoiser, with {score:.2f}".format(**path.weights)
     found = path.literature
     edge = "{subject} -{predicate}-> {object}".format(**found) if found else path.predicate
-    origin = f" In {', '.join(found['sources'])}." if found else "" if path.triple else " It is not from the literature."
+    origin = (
+        f" In {', '.join(found['sources'])}." if found else "" if path.triple else " It is not from the literature."
+    )
     quote = [f'  "{found["sentence"]}"'] if found.get("sentence") else []
     lines = [f"Edge from {labelled(path.code, path.name)}: {edge} ({measures}).{origin}", *quote]
     return lines + [f"  {link}" for link in links(path)[:3]]

@@ -14,7 +14,6 @@ from cli.studies.documents import Block, Format, Table, print_document
 if TYPE_CHECKING:
     from ml.design import Design
     from ml.studies.comparison import Comparison
-    from ml.studies.intervals import Estimate
 
 
 @with_design
@@ -60,10 +59,10 @@ def compare(
 
 def _blocks(result: "Comparison") -> list[Block]:
     scores = [
-        {"model": row.label} | {name: _cell(estimate, "") for name, estimate in row.test.items()} for row in result.rows
+        {"model": row.label} | {name: estimate.text() for name, estimate in row.test.items()} for row in result.rows
     ]
     differences = [
-        {"model": one.label, "minus": one.against} | {name: _cell(estimate, "+") for name, estimate in one.test.items()}
+        {"model": one.label, "minus": one.against} | {name: estimate.text("+") for name, estimate in one.test.items()}
         for one in result.differences
     ]
     tuned = f" Every row was tuned on validation, with up to {result.trials} trials." if result.trials else ""
@@ -74,10 +73,3 @@ def _blocks(result: "Comparison") -> list[Block]:
         *result.verdicts,
         *result.notes,
     ]
-
-
-def _cell(estimate: "Estimate", sign: str) -> str:
-    if estimate.value is None:
-        return ""
-    interval = "" if estimate.low is None else f" ({estimate.low:{sign}.4f}, {estimate.high:{sign}.4f})"
-    return f"{estimate.value:{sign}.4f}{interval}"

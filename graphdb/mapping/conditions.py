@@ -35,7 +35,9 @@ class Titles:
         """`own` has the names of a run's codes, which come before ICD's."""
         self._own = own
         self._by_words: dict[frozenset[str], list[Key]] = defaultdict(list)
-        official = ((Key(system, code), title) for system in sorted(VERSIONS) for code, title in cms_titles(system).items())
+        official = (
+            (Key(system, code), title) for system in sorted(VERSIONS) for code, title in cms_titles(system).items()
+        )
         for key, title in (*own.items(), *official):
             self._by_words[_words(title)].append(key)
         self._vocabulary = {word for words in self._by_words for word in words}
@@ -51,12 +53,17 @@ class Titles:
     def suggestions(self, phrase: str) -> list[Key]:
         if len(codes := self._as_code(phrase)) > 1:
             return codes
-        text, names = " ".join(sorted(map(self._mended, _words(phrase)))), {key: " ".join(sorted(_words(name))) for key, name in self._own.items()}
+        text, names = (
+            " ".join(sorted(map(self._mended, _words(phrase)))),
+            {key: " ".join(sorted(_words(name))) for key, name in self._own.items()},
+        )
 
         def likeness(one: str, other: str, **_: object) -> float:
             return fuzz.token_set_ratio(one, other) + fuzz.ratio(one, other) / 10
 
-        return [key for _, score, key in process.extract(text, names, scorer=likeness, limit=_SUGGESTIONS) if score > 60]
+        return [
+            key for _, score, key in process.extract(text, names, scorer=likeness, limit=_SUGGESTIONS) if score > 60
+        ]
 
     def _as_code(self, phrase: str) -> list[Key]:
         systems = {key.system for key in self._own}

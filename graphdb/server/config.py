@@ -6,6 +6,7 @@ from pathlib import Path
 
 import psutil
 
+from graphdb.browser.files import first_commands
 from graphdb.errors import GraphError
 
 LOOPBACK = "127.0.0.1"
@@ -48,8 +49,8 @@ def neo4j_conf(bolt_port: int, http_port: int, plugins: Path) -> str:
         "dbms.usage_report.enabled": "false",
         "client.allow_telemetry": "false",
         "dbms.security.http_static_content_security_policy_header": browser_policy,
-        # Otherwise Browser draws every visit's ATTENDS edges between any two nodes on show.
-        "browser.post_connect_cmd": "config autoComplete: false",
+        "browser.post_connect_cmd": first_commands(f"http://{http}/browser/"),
+        "browser.remote_content_hostname_whitelist": LOOPBACK,
         "dbms.security.http_access_control_allow_origin": f"http://{http}",
         "dbms.security.allow_csv_import_from_file_urls": "false",
         "dbms.security.procedures.unrestricted": "gds.*",

@@ -114,7 +114,9 @@ class SemMed(Knowledge):
                 is_plain = pc.and_(pc.ascii_is_decimal(text), pc.less_equal(pc.binary_length(text), 15))
                 pmid, odd_pmid = pc.if_else(is_plain, text, None).cast(pa.int64()), pc.if_else(is_plain, None, text)
                 numbers = [*predicates.encode(batch), *ends.encode(batch, ("subject_", "object_"))]
-                sentence_id = batch["sentence_id"].cast(pa.string()) if self.sentences else pa.nulls(len(batch), "string")
+                sentence_id = (
+                    batch["sentence_id"].cast(pa.string()) if self.sentences else pa.nulls(len(batch), "string")
+                )
                 spool.write_table(pa.table([batch["line"], pmid, *numbers, odd_pmid, sentence_id], schema=_SPOOL))
                 rows += len(batch)
                 if len(ends) + len(predicates) > MOST_ENDS:
@@ -126,7 +128,9 @@ class SemMed(Knowledge):
             stage.db.register("cells", codebook.table())
             stage.db.execute(f"CREATE TABLE {name} AS SELECT number, cell(COLUMNS(* EXCLUDE number)) FROM cells")
         spooled = stage.db.read_parquet(str(file))
-        as_numbers = "coalesce(pmid, whole_number(cell(odd_pmid))) AS pmid, try_cast(sentence_id AS BIGINT) AS sentence_id"
+        as_numbers = (
+            "coalesce(pmid, whole_number(cell(odd_pmid))) AS pmid, try_cast(sentence_id AS BIGINT) AS sentence_id"
+        )
         spooled.select(f"* REPLACE ({as_numbers})").create_view("spool")
         return rows
 

@@ -4,9 +4,7 @@ It builds a whole database and cannot add to one, so it serves only where the lo
 graph is built beside that one and takes its place at a restart. It is the same as `write_knowledge` would make.
 """
 
-import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 
@@ -38,11 +36,8 @@ def import_if_vacant(graph: Graph, stage: Stage, load: Load, progress: Progress)
     with graph.sole_writer(progress):
         if not (graph.local and _is_vacant(graph)):
             return
-        parent = graph.local.folder / "importing"
-        shutil.rmtree(parent, ignore_errors=True)  # what a killed load left
-        parent.mkdir(exist_ok=True)
-        with TemporaryDirectory(dir=parent) as name:
-            _export(stage, load, folder := Path(name), progress)
+        with graph.local.workplace() as folder:
+            _export(stage, load, folder, progress)
             progress("Importing", 0, None)
             graph.local.admin(folder, *_COMMAND)
             if not _is_vacant(graph):  # the lock keeps out medkg, but not the user

@@ -16,7 +16,9 @@ _KEY = "Grey: the score falls without that code, the wider the further. Green: a
 
 def draw(explanation: Explanation, file: Path) -> None:
     predictions = explanation.predictions
-    codes = dict.fromkeys(labelled(one.code, one.name) for found in predictions for one in [*found.drivers, *found.paths])
+    codes = dict.fromkeys(
+        labelled(one.code, one.name) for found in predictions for one in [*found.drivers, *found.paths]
+    )
     rows = max(len(codes), len(predictions), 2)
     lefts = dict(zip(codes, np.linspace(1, 0, len(codes) + 2)[1:-1], strict=True))
     with figure(12, 1.2 + 0.7 * rows) as picture, draft_of(file) as draft:

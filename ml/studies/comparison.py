@@ -22,7 +22,7 @@ from ml.tasks import Fold
 
 SCOPES = {"on rare codes": "rare/ndcg@10", "on new codes": "new/ndcg@10"}
 """Where the graph is judged, besides overall by the task's watched metric. Fixed, so that no result can pick them."""
-_ALSO_SHOWN = {
+ALSO_SHOWN = {
     "diagnosis": ["last_visit/precision@10"],
     "medication": ["last_visit/precision@10", "jaccard", "prauc", "interaction_rate"],
     "topn": ["ndcg@20"],
@@ -85,7 +85,7 @@ def compare(
     for metric in metrics:  # before the long runs
         require_choice("--metric", metric, shared)
     scopes = {"overall": task.watched} | {scope: name for scope, name in SCOPES.items() if name in probe.metrics}
-    usual = [name for name in (task.watched, *_ALSO_SHOWN[task.name], *scopes.values()) if name in shared]
+    usual = [name for name in (task.watched, *ALSO_SHOWN[task.name], *scopes.values()) if name in shared]
     shown = list(dict.fromkeys(metrics or usual))
 
     readers = [label for label, experiment in lineup.named.items() if experiment.settings.reach]

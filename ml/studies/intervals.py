@@ -30,6 +30,12 @@ class Estimate:
     """Of a difference: the two-sided p-value, before any correction."""
     by_seed: Sequence[float] = ()
 
+    def text(self, sign: str = "") -> str:
+        if self.value is None:
+            return ""
+        interval = "" if self.low is None else f" ({self.low:{sign}.4f}, {self.high:{sign}.4f})"
+        return f"{self.value:{sign}.4f}{interval}"
+
 
 @dataclass(frozen=True)
 class Figure:

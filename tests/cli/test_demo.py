@@ -1,5 +1,4 @@
 import webbrowser
-from urllib.parse import parse_qs, urlsplit
 
 from graphdb.demo.medicine import CONDITIONS, PROGRESSIONS
 from graphdb.sources.code_names import official_name
@@ -25,7 +24,6 @@ def test_the_demo_runs_the_whole_loop_on_a_server_of_its_own(kg, graph, monkeypa
             report = kg.json("--demo", "evaluate", run["name"])
             assert report["test"]["precision@10"] > report["frequency_baseline"]["precision@10"]
         assert opened[0].startswith(kg.json("--demo", "db", "status")["browser"])
-        assert kg.json("--demo", "query", parse_qs(urlsplit(opened[0]).query)["arg"][0])
     finally:
         assert "Stopped" in kg("--demo", "db", "stop")
     assert snapshot(graph) == []

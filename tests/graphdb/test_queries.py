@@ -3,9 +3,7 @@ import json
 import pytest
 
 from graphdb.errors import GraphError
-from graphdb.loading import load
 from graphdb.queries import Question
-from graphdb.sources import Records
 from tests.graphs import run, snapshot
 
 
@@ -59,10 +57,3 @@ def test_every_kind_of_value_comes_out_as_json(graph):
 def test_mistakes_with_saved_queries(graph, name, parameters, message):
     with pytest.raises(GraphError, match=message):
         answer(graph, name, **parameters)
-
-
-def test_a_value_written_into_a_query_stays_a_value(graph, file):
-    patient = "o'neil\" }) RETURN 1 // $patient é\\"
-    load(graph, Records(file("f.tsv", f"patient\tvisit\ttime\tsystem\tcode\n{patient}\tv\t1\ticd9cm\t042\n")))
-    inline = Question.of("timeline", {"patient": patient}).with_values_inline()
-    assert [row["visit"] for row in answer(graph, inline)] == ["v"]

@@ -21,7 +21,9 @@ class Triples:
     def __init__(self, knowledge: Knowledge) -> None:
         self._graph = graph = knowledge.graph
         self._knowledge, (self.sources, self.targets) = knowledge, graph.edge_index.numpy()
-        self.table, self.of_edges = np.unique(self._rows(self.sources, graph.edge_type.numpy(), self.targets), axis=0, return_inverse=True)
+        self.table, self.of_edges = np.unique(
+            self._rows(self.sources, graph.edge_type.numpy(), self.targets), axis=0, return_inverse=True
+        )
         """triples x (subject, predicate, object), and each edge's row in that"""
 
     def ids(self, triple: int) -> tuple[str, str, str]:
@@ -39,7 +41,9 @@ class Triples:
 
     def _rows(self, sources: Indices, relations: Indices, targets: Indices) -> Indices:
         backward, predicates = self._knowledge.decode(relations)
-        return np.stack([np.where(backward, targets, sources), predicates, np.where(backward, sources, targets)], axis=1)
+        return np.stack(
+            [np.where(backward, targets, sources), predicates, np.where(backward, sources, targets)], axis=1
+        )
 
 
 def without(model: M, is_removed: np.ndarray) -> M:
