@@ -25,9 +25,8 @@ MIMIC_IV = {"patients": 40_149, "codes": 6.46, "most_visits": 120}
 def rows(snapshot: Path | None) -> Iterator[tuple[str, Store, str, str | None, str, dict]]:
     paper = har_inputs.generated(**MIMIC_IV)
     yield "generated MIMIC-IV", paper, "har", None, "default", {}
-    yield "generated MIMIC-IV, sorted", paper, "har", None, "default", {"sorted_batches": 16}
+    yield "generated MIMIC-IV, unsorted", paper, "har", None, "default", {"sorted_batches": 1}
     yield "generated MIMIC-IV, batch 1024", paper, "har", None, "paper", {"batch": 1024, "sorted_batches": 16}
-    yield "generated MIMIC-IV, batch 16", paper, "har", None, "paper", {}
     if snapshot:
         store = Snapshot(snapshot)
         for model, task in (("har", None), ("diffkg", "medication"), ("diffkg", "topn")):
@@ -36,7 +35,7 @@ def rows(snapshot: Path | None) -> Iterator[tuple[str, Store, str, str | None, s
 
 
 def epoch_seconds(experiment: Experiment, store: Store) -> float:
-    """With validation. The first epoch's, so it includes the GPU's warming up."""
+    """With validation. The second epoch's, since the first warms the GPU up."""
     return fit(experiment.build(experiment.split(store), store))[-1].seconds
 
 
@@ -48,13 +47,13 @@ def main() -> None:
     parser.add_argument("--no-tests", action="store_true")
     options = parser.parse_args()
     if not options.no_tests:
-        subprocess.run([sys.executable, "-m", "pytest", "-q", "--noconftest", "tests/ml/test_gpu.py"], check=True)
+        subprocess.run([sys.executable, "-m", "pytest", "-q", "--noconftest", "-pno:benchmark", "tests/ml/test_gpu.py"], check=True)
     devices = options.devices.split(",")
     print(f"{torch.cuda.get_device_name() if 'cuda' in devices else 'No GPU'}, {torch.get_num_threads()} threads.\n")
     print(f"| Training | {' | '.join(devices)} |\n|---|{'--:|' * len(devices)}")
     for data, store, model, task, preset, changes in rows(options.snapshot):
         if options.only in (name := " ".join(filter(None, [model, task, preset, "on", data]))):
-            runs = (Experiment(model, task, preset, device=one, changes=changes | {"epochs": 1}) for one in devices)
+            runs = (Experiment(model, task, preset, device=one, changes=changes | {"epochs": 2}) for one in devices)
             print(f"| {name} | {' | '.join(f'{epoch_seconds(run, store):.1f}' for run in runs)} |", flush=True)
 
 

@@ -123,6 +123,11 @@ class Model(nn.Module, ABC):
         """For each batch of patients, their cases x the vocabulary. A higher score ranks earlier."""
 
 
+def batch_size(most: int, count: int, fewest_steps: int, least: int) -> int:
+    """A small cohort gets smaller batches, since weight decay, averaging and patience count in steps."""
+    return min(most, max(count // fewest_steps, least))
+
+
 def shuffled_batches(count: int, size: int) -> list[Indices]:
     """Drawn from torch's generator, so that one seed fixes the whole run."""
     return chunks(torch.randperm(count).numpy(), size)

@@ -18,7 +18,7 @@ from ml.arrays import Indices, chunks, offsets, spans
 from ml.knowledge import Knowledge
 from ml.models.backbones import BACKBONES, Memory
 from ml.models.history_head import EMBEDDING_SCALE, Charts, HistoryHead, Question
-from ml.models.model import Model, Settings, Shares, added, averaged, shuffled_batches
+from ml.models.model import Model, Settings, Shares, added, averaged, batch_size, shuffled_batches
 from ml.models.sparse import dense, on_device, weighted_sums
 from ml.ranges import Count, Positive, Share, Weight
 from ml.starts import Start, start_from
@@ -30,8 +30,7 @@ Encoder = Callable[[slice, Tensor | None], Tensor]
 _MOST_REREAD = 20_000
 """Some backbones reread the history at each visit. Past so many patients x visits squared, that work is not kept for
 the gradient but done again."""
-_FEWEST_BATCHES, _SMALLEST_BATCH = 25, 16
-"""A small cohort gets smaller batches, since weight decay and averaging count in steps."""
+_SORTED_ON_A_GPU = 16
 _HIDDEN_SHARE = 1 / 3
 
 
@@ -45,8 +44,9 @@ class SequenceSettings(Settings):
     decay: Weight = added(0.15, formerly=0.0)
     averaging: bool = added(True, formerly=False)
     epsilon: Positive = added(1e-3, formerly=1e-8)
-    sorted_batches: Count = 1
-    """So many batches at a time trade patients to even out their histories, since the longest sets a batch's cost."""
+    sorted_batches: Count | None = None
+    """So many batches at a time trade patients to even out their histories. By default 1, and 16 on a GPU, where the
+    longest history sets a batch's cost."""
     backbone: str = "lstm"
     size: Count = 64
     start: Start = added("random", formerly="random")
@@ -63,7 +63,7 @@ class SequenceSettings(Settings):
 
 PAPER = SequenceSettings(
     epochs=100, patience=10, batch=16, learning_rate=0.0005, decay=0.0, averaging=False, epsilon=1e-8, dropout=0.5,
-    head="linear", softmax=True, backwards=False, hidden_weight=0.0,
+    head="linear", softmax=True, backwards=False, hidden_weight=0.0, sorted_batches=1,
 )  # fmt: skip
 
 
@@ -181,15 +181,18 @@ class SequenceModel(Model):
         if not self._is_ours:
             yield from (averaged(patients, self.loss) for patients in self._batches(settings.batch))
             return
-        size = min(settings.batch, max(len(task.patients(Fold.TRAIN)) // _FEWEST_BATCHES, _SMALLEST_BATCH))
+        size = batch_size(settings.batch, len(task.patients(Fold.TRAIN)), fewest_steps=25, least=16)
         questions = [Question.PREVIOUS, Question.NEXT] if settings.backwards else [Question.NEXT]
         visits = task.cohort.visits_of(np.flatnonzero(task.folds == Fold.TRAIN))
         visits = visits[np.diff(self.inputs.indptr)[visits] > 0]
+        usual_cases = task.cohort.visit_counts[task.patients(Fold.TRAIN)].mean() - 1
 
         def share_of(patients: Indices, question: Question, part: Indices) -> Tensor:
             cases = task.cohort.visit_counts[patients] - 1
             share = float(cases[part].sum() / cases.sum())
             loss = self.loss(patients[part], question)
+            if self._sorted_batches > 1:  # or a visit would count for less in a batch of long histories
+                loss = loss * math.sqrt(cases.mean() / usual_cases)
             if weight := settings.hidden_weight:
                 drawn = torch.randint(len(visits), (math.ceil(share * size),)).numpy()
                 loss = loss + weight * self.hidden_loss(visits[drawn])
@@ -199,9 +202,13 @@ class SequenceModel(Model):
             for patients, question in zip(batches, questions, strict=True):
                 yield Shares(len(patients), partial(share_of, patients, question))
 
+    @property
+    def _sorted_batches(self) -> int:
+        return self.settings.sorted_batches or (_SORTED_ON_A_GPU if self.codes.is_cuda else 1)
+
     def _batches(self, size: int) -> Iterator[Indices]:
         patients = self.task.patients(Fold.TRAIN)
-        for pool in shuffled_batches(len(patients), size * self.settings.sorted_batches):
+        for pool in shuffled_batches(len(patients), size * self._sorted_batches):
             ordered = patients[pool][np.argsort(self.task.cohort.visit_counts[patients[pool]], kind="stable")]
             batches = chunks(ordered, size)
             yield from (batches[turn] for turn in torch.randperm(len(batches)).tolist())

@@ -11,12 +11,16 @@ from torch.nn import functional
 
 from ml.arrays import owners
 
+_SENT_AT_ONCE = 2**16
+"""Bytes. A larger copy makes the host wait for the GPU, unless it is from pinned memory."""
+
 
 def on_device(array: np.ndarray, like: Tensor) -> Tensor:
     """Indices as int64 and fractions in the precision of `like`, where `like` is."""
     tensor = torch.as_tensor(array, dtype=like.dtype if array.dtype.kind == "f" else torch.int64)
-    # A copy from pinned memory does not make the host wait for the GPU.
-    return tensor.pin_memory().to(like.device, non_blocking=True) if like.is_cuda else tensor
+    if not like.is_cuda:
+        return tensor
+    return (tensor if tensor.nbytes <= _SENT_AT_ONCE else tensor.pin_memory()).to(like.device, non_blocking=True)
 
 
 def dense(matrix: sparse.csr_array, like: Tensor) -> Tensor:

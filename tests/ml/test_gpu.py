@@ -51,7 +51,8 @@ def test_scores_and_gradients_equal_the_cpus(experiment):
     found = []
     for device in ("cpu", "cuda"):
         model = replace(experiment, device=device).build(experiment.split(world()), world()).double().eval()
-        with torch.set_grad_enabled(experiment.task != "topn"):  # those rank in place
+        # Top-N models rank in place, and cuDNN gives gradients only in training.
+        with torch.set_grad_enabled(experiment.task != "topn"), torch.backends.cudnn.flags(enabled=False):
             scores = next(model.scores([np.arange(20)]))
         slopes = gradients(model, scores.sin().sum()) if scores.requires_grad else {}
         found.append([scores.cpu(), {name: slope.to_dense().cpu() for name, slope in slopes.items()}])
@@ -59,6 +60,7 @@ def test_scores_and_gradients_equal_the_cpus(experiment):
 
 
 @every_recipe
+@pytest.mark.filterwarnings("ignore:Synchronization debug mode is a prototype")
 def test_the_host_never_waits_for_the_gpu_within_a_step(experiment):
     model = experiment.build(experiment.split(world()), world()).train()
     if not list(model.parameters()):

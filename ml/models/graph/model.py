@@ -25,7 +25,7 @@ FLOATS_KEPT = 2**25
 _ROOM_ON_A_GPU = 16
 """Both limits are so many times higher there."""
 MOST_DENSE_CONCEPTS = 8_192
-"""A larger table gets sparse gradients, so that a step touches only the batch's concepts."""
+"""A larger table gets sparse gradients, so that a step touches only the batch's concepts. A GPU would stall on them."""
 
 Gains = Callable[[sparse.csr_array, Tensor | None], Tensor]
 """From some visits' shares and the states before them to what the graph adds to each visit's vector."""
@@ -48,7 +48,8 @@ class GraphModel(SequenceModel):
     def embed(self, concepts: Indices) -> Tensor:
         codeless = np.flatnonzero(self._is_codeless[concepts])
         rows = on_device(self._own_rows[concepts[codeless]], self.codes)
-        own = functional.embedding(rows, self.concepts, sparse=len(self.concepts) > MOST_DENSE_CONCEPTS)
+        is_sparse = len(self.concepts) > MOST_DENSE_CONCEPTS and not rows.is_cuda
+        own = functional.embedding(rows, self.concepts, sparse=is_sparse)
         return weighted_sums(self._means[concepts], self.codes).index_add(0, on_device(codeless, own), own)
 
 

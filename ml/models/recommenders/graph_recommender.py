@@ -15,13 +15,10 @@ from ml.models.bpr import training_triples
 from ml.models.diffkg.code_edges import with_code_edges
 from ml.models.diffkg.item_graph import ItemGraph
 from ml.models.diffkg.settings import ItemGraphSettings
-from ml.models.model import Model, Shares, averaged, shuffled_batches
+from ml.models.model import Model, Shares, averaged, batch_size, shuffled_batches
 from ml.models.sparse import on_device
 from ml.ranges import Count, Positive, Weight
 from ml.tasks import Task, TopN
-
-_FEWEST_STEPS = 16
-"""In an epoch. A small cohort gets smaller batches."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +67,7 @@ class GraphRecommender(Model):
             read = torch.cat([self.rows(self.patients, some[0]), self.rows(self.entities, some[1:].ravel())])
             return self.ranking_loss(some) + self.settings.weight_decay * read.square().sum() / len(batch)
 
-        size = min(self.settings.batch, triples.shape[1] // _FEWEST_STEPS + 1)
+        size = batch_size(self.settings.batch, triples.shape[1], fewest_steps=16, least=1)
         return (averaged(batch, loss) for batch in shuffled_batches(triples.shape[1], size))
 
     @abstractmethod

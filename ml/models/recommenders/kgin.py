@@ -50,7 +50,7 @@ class Kgin(GraphRecommender):
 
     def ranking_loss(self, triples: Indices) -> Tensor:
         layers, intents = self._entity_layers(), functional.normalize(self._intents())
-        overlap = -(intents @ intents.T / _TEMPERATURE).log_softmax(dim=1).trace()
+        overlap = -(intents @ intents.T / _TEMPERATURE).log_softmax(dim=1).diagonal().sum()
         ranking = bpr(self._people(triples[0], layers), layers.sum(dim=0), triples)
         return ranking + self.settings.independence_weight * overlap
 

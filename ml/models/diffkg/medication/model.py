@@ -14,13 +14,10 @@ from ml.models.diffkg.base import DenoisingModel
 from ml.models.diffkg.medication.charts import Charts
 from ml.models.diffkg.medication.prescriber import Prescriber
 from ml.models.diffkg.settings import GraphSettings
-from ml.models.model import Shares, averaged, shuffled_batches
+from ml.models.model import Shares, averaged, batch_size, shuffled_batches
 from ml.models.sparse import dense
 from ml.ranges import Count, Positive, Share, Weight
 from ml.tasks import Medication
-
-_FEWEST_STEPS = 32
-"""In an epoch. A small cohort gets smaller batches."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +61,7 @@ class MedicationDiffKg(DenoisingModel):
 
     def task_losses(self) -> Iterator[Shares]:
         count = len(self.training_charts)
-        for visits in shuffled_batches(count, min(self.settings.batch, max(count // _FEWEST_STEPS, 8))):
+        for visits in shuffled_batches(count, batch_size(self.settings.batch, count, fewest_steps=32, least=8)):
             yield averaged(visits, self.loss)
 
     def loss(self, visits: Indices) -> Tensor:
