@@ -47,7 +47,9 @@ def main() -> None:
     parser.add_argument("--no-tests", action="store_true")
     options = parser.parse_args()
     if not options.no_tests:
-        subprocess.run([sys.executable, "-m", "pytest", "-q", "--noconftest", "-pno:benchmark", "tests/ml/test_gpu.py"], check=True)
+        subprocess.run(
+            [sys.executable, "-m", "pytest", "-q", "--noconftest", "-pno:benchmark", "tests/ml/test_gpu.py"], check=True
+        )
     devices = options.devices.split(",")
     print(f"{torch.cuda.get_device_name() if 'cuda' in devices else 'No GPU'}, {torch.get_num_threads()} threads.\n")
     print(f"| Training | {' | '.join(devices)} |\n|---|{'--:|' * len(devices)}")

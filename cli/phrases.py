@@ -1,9 +1,9 @@
 """From the phrases that a user typed to the codes that a run knows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from graphdb.mapping.conditions import Titles, stand_ins
+from graphdb.mapping.conditions import Titles, stand_ins, wordings
 from graphdb.mapping.diagnosis_labels import diagnosis_labels
 from graphdb.mapping.maps import Key
 from ml import checkpoint, lay
@@ -27,9 +27,18 @@ class Taken:
 
 def refuse(phrase: str, choices: Sequence[str]) -> int:
     offer = (
-        f"It may mean: {'; '.join(choices)}. Write the code." if choices else "Write its code, or ICD's name for it."
+        f"It may mean: {'; '.join(choices)}. Write the code."
+        if choices
+        else "Write its code or ICD's name for it, or try --lay."
     )
-    raise RunError(f"It is not clear which diagnosis {phrase!r} is. {offer} {lay.REMEDY}")
+    raise RunError(f"It is not clear which diagnosis {phrase!r} is. {offer}")
+
+
+def everyday_matches(phrase: str, names: Mapping[Key, str]) -> tuple[list[Key], bool]:
+    """The most alike codes, and whether the first is sure."""
+    keys = list(names)
+    places, is_sure = lay.nearest(phrase, [wordings(*pair) for pair in names.items()], [key.code[:3] for key in keys])
+    return [keys[place] for place in places], is_sure
 
 
 class Matcher:
@@ -53,11 +62,9 @@ class Matcher:
             )
         choices = self._titles.suggestions(phrase)
         if self._use_lay and reading.how != "code":
-            keys = list(self._names)
-            places, is_sure = lay.nearest(phrase, list(self._names.values()), [key.code[:3] for key in keys])
+            choices, is_sure = everyday_matches(phrase, self._names)
             if is_sure:
-                return self._taken(phrase, "lay wording", keys[places[0]])
-            choices = [keys[place] for place in places]
+                return self._taken(phrase, "lay wording", choices[0])
         offered = [f"{key.system}:{key.code} {self._names.get(key, '')}".strip() for key in choices]
         chosen = choices[(self._ask if choices else refuse)(phrase, offered)]
         return self._taken(phrase, "your choice", chosen) if chosen in self._names else self.take(":".join(chosen))

@@ -48,6 +48,8 @@ def follow_up(cohort: Cohort) -> dict[str, int | None]:
 
 def follow_up_note(cohort: Cohort) -> str:
     counts, within = follow_up(cohort), " within the horizon" if cohort.horizon else ""
+    if not counts["no_follow_up"]:
+        return f"Every patient has a later visit{within}."
     deaths = (
         "No deaths are recorded."
         if counts["died"] is None

@@ -37,7 +37,7 @@ def in_diagnosis_groups(cohort: Cohort, level: str) -> Cohort:
     if level == "given":
         return grouped
     left, placed = stays[stays["kind"] == "diagnosis"], moves[~moves["recoded"]]
-    return grouped.noting(
-        f"At the level {level}, {len(placed):,} diagnoses become {len(placed.groupby(['system', 'code'])):,} labels. "
-        f"{len(left):,} ({left['uses'].sum():,.0f} records) have none, and stay labels of their own."
-    )
+    note = f"At the level {level}, {len(placed):,} diagnoses become {len(placed.groupby(['system', 'code'])):,} labels."
+    if len(left):
+        note += f" {len(left):,} ({left['uses'].sum():,.0f} records) have none, and stay labels of their own."
+    return grouped.noting(note)

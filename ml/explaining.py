@@ -121,7 +121,9 @@ def explain(
 
 def _visits(cohort: Cohort) -> Iterator[dict[str, Any]]:
     for place, (visit, time) in enumerate(zip(cohort.visits, cohort.times.tolist(), strict=True)):
-        codes = cohort.codes.iloc[np.sort(cohort.records[[place]].indices)][["kind", "code", "name"]]
+        codes = cohort.codes.iloc[cohort.records[[place]].indices][["kind", "code", "name"]].sort_values(
+            ["kind", "code"]
+        )
         shown = str(np.datetime64(int(time // 1), "D")) if cohort.is_dated else f"{time:g}"
         yield {"visit": visit, "time": shown, "codes": codes.to_dict("records")}
 
@@ -194,7 +196,9 @@ class _Paths:
         edges = edges.assign(code=others)[edges[["subject", "object"]].eq(label).any(axis=1) & others.isin(self._own)]
         edges = edges.assign(predicate=np.array([*model.graph.predicates, ADDED_PREDICATE])[edges["predicate"]])
         edges = edges.assign(is_ours=edges["predicate"].isin([*CODE_PREDICATES, ADDED_PREDICATE]))
-        for edge in edges.sort_values(["is_ours", "score"], ascending=[True, False])[:_SHOWN].to_dict("records"):
+        edges = edges.sort_values(["is_ours", "score"], ascending=[True, False])
+        edges = edges[~(edges["is_ours"] & edges.duplicated("is_ours"))]  # one of those is enough
+        for edge in edges[:_SHOWN].to_dict("records"):
             triple = (
                 None if edge["is_ours"] else self._triple_between(edge["subject"], edge["predicate"], edge["object"])
             )

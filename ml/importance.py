@@ -91,7 +91,7 @@ class Study:
         rows = [vars(effect) | about.get(effect.removed, {"predicate": effect.removed[0]}) for effect in effects]
         clear = sum(effect.low > 0 for effect in effects)
         notes = [
-            f"Of {len(effects):,} intervals, {clear:,} lie above zero. By chance up to {0.025 * len(effects):.0f} would.",
+            f"Of {len(effects):,} intervals, {clear:,} lie above zero. By chance up to {len(effects) / 40:.0f} would.",
             "This is what the trained models lean on. Whether they need a graph at all is for `kg compare` to say.",
         ]
         if len(self._models) == 1:

@@ -3,21 +3,23 @@
 from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from ml.arrays import offsets
 from ml.errors import RunError
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-REMEDY = "With the extra `lay` installed, --lay also understands everyday wording."
 _LEAST_LIKENESS, _LEAST_LEAD = 0.6, 0.1
 """A match is taken only if it is this alike, and this far ahead of any other condition."""
 
 
-def nearest(phrase: str, names: Sequence[str], families: Sequence[str]) -> tuple[list[int], bool]:
-    """The places of the five most alike names, and whether the first is sure. Names of one family are no rivals."""
-    likeness = _embedded(tuple(names)) @ _embedded((phrase,))[0]
+def nearest(phrase: str, wordings: Sequence[Sequence[str]], families: Sequence[str]) -> tuple[list[int], bool]:
+    """The places of the five most alike conditions, and whether the first is sure. One family's are no rivals."""
+    texts, starts = tuple(chain.from_iterable(wordings)), offsets(np.array(list(map(len, wordings))))[:-1]
+    likeness = np.maximum.reduceat(_embedded(texts) @ _embedded((phrase,))[0], starts)
     order = np.argsort(-likeness, kind="stable")
     rival = next((likeness[place] for place in order if families[place] != families[order[0]]), 0)
     return order[:5].tolist(), bool(likeness[order[0]] >= max(_LEAST_LIKENESS, rival + _LEAST_LEAD))
@@ -35,5 +37,7 @@ def _model() -> Any:
             "--lay needs the extra of that name. Install medkg[lay], or in a clone run `uv sync --extra lay`."
         )
     from sentence_transformers import SentenceTransformer
+    from transformers.utils.logging import disable_progress_bar
 
+    disable_progress_bar()  # type: ignore[no-untyped-call]
     return SentenceTransformer(MODEL, device="cpu")

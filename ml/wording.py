@@ -24,7 +24,7 @@ def reasons(prediction: Explained) -> list[str]:
     for path in prediction.paths:
         lines += _of_path(path)
     if not any(path.triple for path in prediction.paths):
-        lines.append("No edge from the knowledge graph supports it.")
+        lines.append("No edge that the model uses from the knowledge graph supports it.")
     if prediction.interacts_with:
         lines.append(f"Interacts with {prediction.interacts_with}.")
     return lines

@@ -11,7 +11,7 @@ from rapidfuzz.distance import OSA
 from graphdb.mapping import icd
 from graphdb.mapping.diagnosis_labels import VERSIONS
 from graphdb.mapping.maps import Key
-from graphdb.sources.code_names import cms_titles
+from graphdb.sources.code_names import cms_titles, included_terms
 from graphdb.sources.code_systems import system_name, usual_form
 
 _ASIDES = re.compile(
@@ -89,6 +89,13 @@ def stand_ins(code: Key) -> Iterator[Key]:
         return
     for one in (code, *icd.equivalents(code)[:1]):
         yield from (one, *icd.unspecified(one)[::-1], *icd.lineage(one)[1:])
+
+
+def wordings(code: Key, name: str) -> list[str]:
+    """Its name without the asides, and the terms that ICD-10 includes under it or under its equivalent."""
+    in_icd10 = [code] if code.system == "icd10cm" else icd.equivalents(code)[:1] if code.system in VERSIONS else []
+    terms = [name, *(term for other in in_icd10 for term in included_terms(other.code))]
+    return [re.sub(r"\(.*?\)|\[.*?\]|,? unspecified|\bNOS\b", "", term).strip() for term in terms]
 
 
 def _words(text: str) -> frozenset[str]:

@@ -21,6 +21,13 @@ def official_name(system: str, code: str) -> str | None:
     return cms_titles(system).get(code.replace(".", "")) if system in _CMS_TITLES else None
 
 
+def included_terms(code: str) -> list[str]:
+    """What ICD-10-CM says that a code includes, such as "high blood pressure" for I10."""
+    import simple_icd_10_cm as icd10cm
+
+    return [*icd10cm.get_includes(code), *icd10cm.get_inclusion_term(code)] if icd10cm.is_valid_item(code) else []
+
+
 @cache
 def cms_titles(system: str) -> dict[str, str]:
     """The complete codes of a system, without dots, and their titles."""

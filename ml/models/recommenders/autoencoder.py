@@ -19,7 +19,6 @@ from ml.tasks import TopN
 
 @dataclass(frozen=True, kw_only=True)
 class AutoencoderSettings(Settings):
-    patience: Count = 3
     batch: Count = 500
     size: Count = 200
 

@@ -23,7 +23,6 @@ from ml.tasks import Task, TopN
 
 @dataclass(frozen=True, kw_only=True)
 class RecommenderSettings(ItemGraphSettings):
-    patience: Count = 3
     batch: Count = 8192
     """Pairs of a patient and one of their codes."""
     learning_rate: Positive = 0.01

@@ -18,13 +18,15 @@ from ml.models.graph import Table
 from ml.models.model import Shares
 from ml.models.recommenders.graph_recommender import GraphRecommender, RecommenderSettings
 from ml.models.sparse import SparseMatrix, on_device
-from ml.ranges import Count, Share
+from ml.ranges import Count, Positive, Share, Weight
 from ml.tasks import TopN
 
 
 @dataclass(frozen=True, kw_only=True)
 class KgatSettings(RecommenderSettings):
     batch: Count = 16384
+    learning_rate: Positive = 0.003
+    weight_decay: Weight = 1e-3
     layers: Count = 1
     """Each after the first is half as wide as the one before."""
     dropout: Share = 0.0
