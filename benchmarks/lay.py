@@ -2,7 +2,8 @@
 
     uv run python -m benchmarks.lay
 
-The phrases and their right categories are model-labelled. The thresholds are chosen on every other row.
+The phrases and their right categories are model-labelled, and none is among medkg's everyday terms.
+The thresholds are chosen on every other row.
 """
 
 from collections import Counter
@@ -18,8 +19,8 @@ from graphdb.mapping.maps import Key
 def outcome(phrase: str, right: list[str], names: dict[Key, str]) -> str:
     choices, is_sure = everyday_matches(phrase, names)
     if is_sure:
-        return "taken, right" if choices[0].code in right else "taken, wrong"
-    return "asked, right one offered" if any(key.code in right for key in choices) else "asked, not offered"
+        return "taken, right" if choices[0].code[:3] in right else "taken, wrong"
+    return "asked, right one offered" if any(key.code[:3] in right for key in choices) else "asked, not offered"
 
 
 def main() -> None:

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from graphdb.mapping import icd
 from graphdb.mapping.conditions import Titles, stand_ins, wordings
 from graphdb.mapping.diagnosis_labels import diagnosis_labels
 from graphdb.mapping.maps import Key
+from graphdb.sources.code_names import official_name
 from ml import checkpoint, lay
 from ml.errors import RunError
 from ml.runs import Run
@@ -36,9 +38,14 @@ def refuse(phrase: str, choices: Sequence[str]) -> int:
 
 def everyday_matches(phrase: str, names: Mapping[Key, str]) -> tuple[list[Key], bool]:
     """The most alike codes, and whether the first is sure."""
-    keys = list(names)
-    places, is_sure = lay.nearest(phrase, [wordings(*pair) for pair in names.items()], [key.code[:3] for key in keys])
+    keys, texts = zip(*wordings(names).items(), strict=True)
+    places, is_sure = lay.nearest(phrase, texts, [_family(key) for key in keys])
     return [keys[place] for place in places], is_sure
+
+
+def _family(code: Key) -> str:
+    """Its category, in ICD-10 where it has one there."""
+    return (next(iter(icd.equivalents(code)), code) if code.system == "icd9cm" else code).code[:3]
 
 
 class Matcher:
@@ -54,24 +61,25 @@ class Matcher:
     def take(self, phrase: str) -> Taken:
         reading = self._titles.read(phrase)
         if reading.codes:
-            known = [code for code in reading.codes if code in self._names]
-            labels = (self._label(other) for code in reading.codes for other in stand_ins(code))
-            key = next((label for label in (*known, *labels) if label in self._names), None)
-            return (
-                self._taken(phrase, reading.how, key) if key else Taken(phrase, "passed over: the run has not seen it")
-            )
+            return self._taken(phrase, reading.how, reading.codes)
         choices = self._titles.suggestions(phrase)
         if self._use_lay and reading.how != "code":
             choices, is_sure = everyday_matches(phrase, self._names)
             if is_sure:
-                return self._taken(phrase, "lay wording", choices[0])
-        offered = [f"{key.system}:{key.code} {self._names.get(key, '')}".strip() for key in choices]
-        chosen = choices[(self._ask if choices else refuse)(phrase, offered)]
-        return self._taken(phrase, "your choice", chosen) if chosen in self._names else self.take(":".join(chosen))
+                taken = self._taken(phrase, "lay wording", choices[:1])
+                choices = [key for key in self._names if _family(key) == _family(choices[0])]
+                if taken.code or not choices:
+                    return taken
+        offered = [f"{':'.join(key)} {self._names.get(key) or official_name(*key) or ''}".strip() for key in choices]
+        return self._taken(phrase, "your choice", [choices[(self._ask if choices else refuse)(phrase, offered)]])
 
     def _label(self, code: Key) -> Key:
         found = [row for row in diagnosis_labels([code], self._level) if not row.recoded]
         return Key(found[0].label_system, found[0].label_code) if found else code
 
-    def _taken(self, phrase: str, how: str, key: Key) -> Taken:
-        return Taken(phrase, how, self._kinds[key], *key, self._names[key])
+    def _taken(self, phrase: str, how: str, codes: Sequence[Key]) -> Taken:
+        """As one of these codes, or else as a label that says the same or less."""
+        labels = (self._label(other) for code in codes for other in stand_ins(code))
+        if key := next((label for label in (*codes, *labels) if label in self._names), None):
+            return Taken(phrase, how, self._kinds[key], *key, self._names[key])
+        return Taken(phrase, f"passed over: the run has not seen {codes[0].code}")

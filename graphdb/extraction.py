@@ -40,7 +40,8 @@ def read_cohort(graph: Graph, cohort: str, sources: Sequence[str], patients: lis
 
 def read_visits(graph: Graph, cohort: str, patients: list[str] | None = None) -> tuple[pd.DataFrame, bool]:
     """The visits of `CohortTables`, and whether they are dated."""
-    if not (pieces := graph.read("extract/visits", cohort=cohort, patients=patients)):
+    pieces = graph.read("extract/visits", cohort=cohort, patients=patients)
+    if not any(piece["visit"] for piece in pieces):
         raise GraphError(f"Cohort {cohort} has no patient {', '.join(patients or ['at all'])[:100]}.")
     visits = pd.concat(map(pd.DataFrame, pieces)).sort_values(["patient", "number"], ignore_index=True)
     return _with_numbers(visits.assign(age=visits["age"].where(visits["age"] >= 0)))

@@ -79,7 +79,7 @@ class GraphStore:
         return cls(graph, run.config["cohort"], sources, patients)
 
     def cohort(self, level: DiagnosisLevel = "given") -> Cohort:
-        return _with_groups(self._people, level)
+        return with_groups(self._people, level)
 
     @cached_property
     def _people(self) -> Cohort:
@@ -134,7 +134,7 @@ def _in_memory(name: str, tables: CohortTables, notes: Sequence[str] = ()) -> Co
     )
 
 
-def _with_groups(cohort: Cohort, level: str, other_labels: Collection[tuple[str, str]] = ()) -> Cohort:
+def with_groups(cohort: Cohort, level: str, other_labels: Collection[tuple[str, str]] = ()) -> Cohort:
     codes = [Key(system, code) for kind, system, code in cohort.code_keys if kind == "diagnosis"]
     labels = diagnosis_labels(codes, level, [Key(*label) for label in other_labels])
     return replace(cohort, groups=pd.DataFrame(labels, columns=GROUP_COLUMNS).astype({"recoded": bool}))
@@ -144,7 +144,7 @@ def as_read_by(run: Run, strangers: Cohort) -> Cohort:
     """With the groups that the run's labels need."""
     known = checkpoint.readable_codes(run)
     labels = list(known[known["kind"] == "diagnosis"][["system", "code"]].itertuples(index=False, name=None))
-    return _with_groups(strangers, checkpoint.design_of(run).diagnosis_level, labels)
+    return with_groups(strangers, checkpoint.design_of(run).diagnosis_level, labels)
 
 
 def restored(graph: Graph, run: Run) -> Model:

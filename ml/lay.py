@@ -12,7 +12,7 @@ from ml.arrays import offsets
 from ml.errors import RunError
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-_LEAST_LIKENESS, _LEAST_LEAD = 0.6, 0.1
+_LEAST_LIKENESS, _LEAST_LEAD = 0.85, 0.05
 """A match is taken only if it is this alike, and this far ahead of any other condition."""
 
 

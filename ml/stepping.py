@@ -28,7 +28,7 @@ class Stepper:
 
     def step(self, loss: Shares | Tensor) -> Tensor:
         """Returns this member's estimate of the loss."""
-        with self._team.own_randomness():
+        with self._team.own_randomness(self._model.steps_taken):
             value = self._gradients(loss if isinstance(loss, Shares) else Shares(1, lambda _: loss))
         if self._pool:
             self._pool.average()

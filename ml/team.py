@@ -25,14 +25,13 @@ class Team:
         return values[0]
 
     @contextmanager
-    def own_randomness(self) -> Iterator[None]:
+    def own_randomness(self, step: int) -> Iterator[None]:
         """Members draw different dropout, and yet go on to draw the same batches."""
         if self.size == 1:
             yield
             return
-        seed = int(torch.randint(2**62, ())) + self.rank
         with torch.random.fork_rng([torch.cuda.current_device()] if torch.cuda.is_initialized() else []):
-            torch.manual_seed(seed)
+            torch.manual_seed(int(torch.randint(2**62, ())) + step * self.size + self.rank)
             yield
 
 

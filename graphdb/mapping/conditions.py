@@ -10,6 +10,7 @@ from rapidfuzz.distance import OSA
 
 from graphdb.mapping import icd
 from graphdb.mapping.diagnosis_labels import VERSIONS
+from graphdb.mapping.everyday_terms import EVERYDAY_TERMS
 from graphdb.mapping.maps import Key
 from graphdb.sources.code_names import cms_titles, included_terms
 from graphdb.sources.code_systems import system_name, usual_form
@@ -91,7 +92,15 @@ def stand_ins(code: Key) -> Iterator[Key]:
         yield from (one, *icd.unspecified(one)[::-1], *icd.lineage(one)[1:])
 
 
-def wordings(code: Key, name: str) -> list[str]:
+def wordings(names: Mapping[Key, str]) -> dict[Key, list[str]]:
+    """For these codes and for each that has an everyday name, lest a phrase be taken for the nearest that a run has."""
+    found = {code: _official_wordings(code, name) for code, name in names.items()}
+    for code, terms in EVERYDAY_TERMS.items():
+        found.setdefault(Key("icd10cm", code), []).extend(terms)
+    return found
+
+
+def _official_wordings(code: Key, name: str) -> list[str]:
     """Its name without the asides, and the terms that ICD-10 includes under it or under its equivalent."""
     in_icd10 = [code] if code.system == "icd10cm" else icd.equivalents(code)[:1] if code.system in VERSIONS else []
     terms = [name, *(term for other in in_icd10 for term in included_terms(other.code))]
