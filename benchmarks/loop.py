@@ -1,83 +1,76 @@
-"""Time every `kg` command of the whole loop from an empty home, and print the runs' test metrics.
+"""Time every `kg` command on generated cohorts: a small one, one of the usual size, and one ten times as large.
 
-    uv run python -m benchmarks.loop DATA
+    uv run python -m benchmarks.loop [PATIENTS ...]
 
-DATA holds the public data sets that docs/results.md lists, under the paths below.
+Each size gets a new home. Training is one epoch.
 """
 
-import json
 import os
 import shlex
 import subprocess
 import sys
 import time
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from collections import defaultdict
 
-LOADS = {
-    "mimic3_demo": "mimic",
-    "mimic4_demo": "mimic",
-    "cohorts/diabetes130.csv.gz": "records",
-    "cohorts/meps_years.csv.gz": "records",
-    "semmed/sample_semmed.csv": "semmed",
-    "knowledge/open_triples.csv.gz": "triples",
-    "knowledge/concept_map.csv.gz": "concept-map",
+from benchmarks.servers import scratch_home
+from graphdb.demo import generate
+
+SIZES = (100, 5_000, 50_000)
+ONE_EPOCH = "--epochs 1"
+COMMANDS = {
+    "--help": "",
+    "db start": "",
+    "load records": "generated.csv",
+    "load triples": "generated_graph.csv",
+    "load concept-map": "generated_map.csv",
+    "load interactions": "generated_interactions.csv",
+    "status": "",
+    "subgraph": "P0001-1 --hops 2",
+    "cohort": "chosen --code I10",
+    "export": "snapshot --cohort generated",
+    "train har": f"--run har --cohort generated {ONE_EPOCH}",
+    "train diffkg": f"--run diffkg --cohort generated {ONE_EPOCH}",
+    "evaluate": "har",
+    "predict": "har --records generated.csv --out predicted.csv",
+    "scores": "har --out scores.parquet",
+    "writeback": "har",
+    "query why": "--param run=har --param patient=P0001",
+    "explain": "har P0001",
+    "recommend": "diffkg 'hypertension, I50.9'",
+    "importance": "har --edges 3",
+    "report": "har --out report.html",
+    "analyze": "",
+    "analyze --similar-to": "P0001 --cohort generated",
+    "compare": f"har --cohort generated --seeds 1 {ONE_EPOCH}",
+    "tune": f"lstm --cohort generated --trials 1 {ONE_EPOCH}",
+    "writeback --remove": "har",
+    "db dump": "graph.dump",
+    "db restore": "graph.dump --replace",
+    "unload": "generated",
+    "db stop": "",
 }
-RUNS = {
-    "har-diabetes130": "har --cohort diabetes130",
-    "lstm-diabetes130": "lstm --cohort diabetes130",
-    "har-mimic4_demo": "har --cohort mimic4_demo",
-    "diffkg-meps_years": "diffkg --task topn --cohort meps_years",
-}
-METRICS = ("precision@10", "recall@20", "ndcg@20")
 
 
-def kg(command: str) -> str:
+def seconds_of(command: str) -> float:
     start = time.perf_counter()
-    printed = subprocess.check_output(["kg", *shlex.split(command)], text=True)
-    print(f"| `kg {command}` | {time.perf_counter() - start:.1f} |", flush=True)
-    return printed
-
-
-def loop() -> list[dict[str, Any]]:
-    kg("--help")
-    kg("db start")
-    for path, reader in LOADS.items():
-        kg(f"load {reader} {path}")
-    kg("status")
-    reports = [json.loads(kg(f"train {arguments} --json")) for arguments in RUNS.values()]
-    kg("evaluate har-diabetes130")
-    for run in ("har-diabetes130", "har-mimic4_demo", "diffkg-meps_years"):
-        kg(f"writeback {run}")
-    example = json.loads(kg("query new_diagnoses --param run=har-diabetes130 --json"))[0]
-    why = kg(f"query why --param run=har-diabetes130 --param patient={example['patient']}")
-    for hops in (1, 2, 3):
-        kg(f"subgraph {example['after_visit']} --cohort diabetes130 --hops {hops} --json")
-    kg("writeback har-diabetes130 --remove")
-    kg("unload diabetes130")
-    kg("db stop")
-    kg("demo --no-browser")
-    print(f"\n{why}")
-    return reports
+    done = subprocess.run(["kg", *shlex.split(command)], capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"kg {command}: {done.stderr}")
+    return time.perf_counter() - start
 
 
 def main() -> None:
-    os.chdir(Path(sys.argv[1]))
-    with TemporaryDirectory() as home:
-        os.environ.update(KG_HOME=home, NEO4J_URI="")
-        print("| Command | Seconds |\n|---|--:|")
-        try:
-            reports = loop()
-        finally:
-            for stop in ("kg db stop", "kg --demo db stop"):
-                subprocess.run(stop.split(), check=False, stdout=subprocess.DEVNULL)
-    print(f"| Run | Test cases | Edges | Epochs | {' | '.join(METRICS)} |\n|---{'|--:' * (3 + len(METRICS))}|")
-    for report in reports:
-        scores = " | ".join(
-            f"{report['test'][name]:.3f} ({report['frequency_baseline'][name]:.3f})" for name in METRICS
-        )
-        print("| {run} | {test_cases} | {edges_used} |".format_map(report), f"{len(report['epochs'])} | {scores} |")
+    sizes, table = list(map(int, sys.argv[1:])) or SIZES, defaultdict(list)
+    for patients in sizes:
+        with scratch_home() as home:
+            os.chdir(folder := home.folder("generated"))
+            generate(folder, patients)
+            for command, arguments in COMMANDS.items():
+                table[command].append(seconds_of(f"{command} {arguments}"))
+                print(f"{patients:,}, {command}: {table[command][-1]:.2f}", file=sys.stderr, flush=True)
+    print(f"| `kg` | {' | '.join(f'{size:,}' for size in sizes)} |\n|---|{'--:|' * len(sizes)}")
+    for command, row in table.items():
+        print(f"| `{command}` | {' | '.join(f'{one:.{2 if one < 1 else 1 if one < 10 else 0}f}' for one in row)} |")
 
 
 if __name__ == "__main__":

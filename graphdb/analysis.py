@@ -42,16 +42,16 @@ def rank_concepts(graph: Graph, sources: Sequence[str] = (), top: int = 10, prog
 
 def similar_patients(graph: Graph, patient: str, cohort: str | None = None, top: int = 10) -> list[Row]:
     """By the Jaccard index of all the diagnoses that each has had."""
-    cohort = Catalog(graph).cohort(cohort).name
-    if not (nodes := [row["node"] for row in graph.read("analyze/find_patient", patient=patient, cohort=cohort)]):
-        raise GraphError(f"Cohort {cohort} has no patient {patient!r} with a diagnosis.")
+    who: Row = {"patient": patient, "cohort": Catalog(graph).cohort(cohort).name}
+    if not graph.read("analyze/find_patient", **who):
+        raise GraphError(f"Cohort {who['cohort']} has no patient {patient!r} with a diagnosis.")
     with _client(graph) as (gds, name):
-        projection = gds.graph.project.cypher(cypher.query("analyze/project_patients").text, name=name, cohort=cohort)
+        projection = gds.graph.project.cypher(cypher.query("analyze/project_patients").text, name=name, **who)
         found = gds.node_similarity.filtered.stream(
-            projection.graph, source_node_filter=nodes, target_node_filter="Patient", top_k=top
+            projection.graph, source_node_filter="Asked", target_node_filter="Other", top_k=top
         )
     columns = {"others": found["node2"].tolist(), "similarities": found["similarity"].tolist()}
-    return graph.read("analyze/describe_similar", node=nodes[0], **columns)
+    return graph.read("analyze/describe_similar", **who, **columns)
 
 
 def fast_rp(graph: Graph, ends: np.ndarray, nodes: int, size: int) -> np.ndarray:

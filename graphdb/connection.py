@@ -41,7 +41,11 @@ class Graph:
     def stream(self, text: str, parameters: Row, access: str = neo4j.READ_ACCESS) -> Iterator[neo4j.Record]:
         """Run any statement. The server itself refuses a write under read access."""
         with self._session(access) as session:
-            yield from session.run(text, parameters)
+            try:
+                yield from session.run(text, parameters)
+            except KeyboardInterrupt:
+                self.close()  # or the session would wait for the statement to end
+                raise
 
     def read(self, path: str, /, **parameters: Any) -> list[Row]:
         """On a cluster the driver tries again, on another member if need be."""

@@ -1,5 +1,5 @@
 // Patients that Graph Data Science found to be like one, with the diagnoses that they share.
-WITH gds.util.asNode($node) AS patient
+MATCH (patient:Patient:_Medkg {id: $patient, cohort: $cohort})
 WITH [(patient)-[:HAS_VISIT]->()-[:HAS_DIAGNOSIS]->(code) | code] AS own
 UNWIND range(0, size($others) - 1) AS i
 WITH own, gds.util.asNode($others[i]) AS other, $similarities[i] AS similarity

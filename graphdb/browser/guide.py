@@ -30,6 +30,15 @@ _DATA = {
     "disagreements": "Where two runs disagree",
     "unmapped": "Unmapped codes",
 }
+_OWN_CHOICE = ":param [{patient, visit, code}] => {RETURN 'ID' AS patient, 'last' AS visit, 'top' AS code}"
+# A link only fills the editor, and the icon that Browser adds to it runs it. So the icon is made to cover the link.
+_STYLE = """<style>
+  a[data-populate] { cursor: pointer }
+  a.run { position: relative; display: inline-block }
+  a.run > i::after { content: ""; position: absolute; inset: 0 }
+  a.question { display: block; padding: 7px 0; font-size: 14px }
+  :has(> a.question) { padding: 0 18px !important }
+</style>"""
 
 
 def example_command(kind: str) -> str:
@@ -39,41 +48,34 @@ def example_command(kind: str) -> str:
 
 
 def guide_page() -> str:
-    others = [name for name in cypher.folder("explore") if name not in _DIAGNOSES | _DRUGS | _DATA]
+    others = {name: name for name in cypher.folder("explore") if name not in _DIAGNOSES | _DRUGS | _DATA}
     return f"""<title>medkg</title>
-<slide>
+<slide>{_STYLE}
   <h3>Predicted diagnoses</h3>
   <p>An example is chosen for you. Click a question, then any node or edge for its details.</p>
-  {_buttons(_DIAGNOSES)}
+  {_questions(_DIAGNOSES)}
   <p>Red is a prediction, yellow the model's attention, and green a triple, with its source and PubMed ids.</p>
-  <p>{_link("data-exec", ":" + example_command("diagnosis"), "Back to the example")}
-     {_link("data-populate", _OWN_CHOICE, "Choose a patient")}</p>
+  <p>{_link(":" + example_command("diagnosis"), "Back to the example")}</p>
+  <p>{_link(_OWN_CHOICE, "Choose a patient", "edited")}</p>
 </slide>
-<slide>
+<slide>{_STYLE}
   <h3>Recommended drugs</h3>
-  <p>First {_link("data-exec", ":" + example_command("drug"), "take an example with drugs")}, then click a question.</p>
-  {_buttons(_DRUGS)}
+  <p>First {_link(":" + example_command("drug"), "take an example with drugs")}, then click a question.</p>
+  {_questions(_DRUGS)}
 </slide>
-<slide>
+<slide>{_STYLE}
   <h3>Runs and data</h3>
-  <p>All queries read the same {_link("data-exec", ":params", "parameters")}. To change one, write for instance
-     {_link("data-populate", ":param run => 'NAME'", ":param run => 'NAME'")}</p>
-  {_buttons(_DATA)}
-  <p>More: {" ".join(_link("data-exec", cypher.query(f"explore/{name}").text, name) for name in others)}</p>
+  <p>All queries read the same {_link(":params", "parameters")}. To change one, write for instance
+     {_link(":param run => 'NAME'", ":param run => 'NAME'", "edited")}</p>
+  {_questions(_DATA | others)}
 </slide>
 """
 
 
-_OWN_CHOICE = ":param [{patient, visit, code}] => {RETURN 'ID' AS patient, 'last' AS visit, 'top' AS code}"
-_BUTTON = "display: block; margin: 6px 0; padding: 7px 10px; font-size: 14px; cursor: pointer"
+def _questions(titles: dict[str, str]) -> str:
+    return "".join(_link(cypher.query(f"explore/{name}").text, title, "run question") for name, title in titles.items())
 
 
-def _buttons(titles: dict[str, str]) -> str:
-    return "".join(
-        _link("data-exec", cypher.query(f"explore/{name}").text, title, _BUTTON) for name, title in titles.items()
-    )
-
-
-def _link(action: str, command: str, title: str, style: str = "cursor: pointer") -> str:
+def _link(command: str, title: str, classes: str = "run") -> str:
     value = escape(command).replace("=", "&#61;")  # Browser cuts out whatever looks like an event handler: `one = ...`
-    return f'<a {action}="{value}" style="{style}">{escape(title)}</a>'
+    return f'<a data-populate="{value}" class="{classes}">{escape(title)}</a>'

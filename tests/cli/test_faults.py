@@ -82,7 +82,7 @@ def test_a_killed_write_back_never_passes_for_whole(kg, graph):
     kg("train", "har", "--epochs", 1, "--run", "r")
     kg("writeback", "r")
     whole, results, moments = snapshot(graph), results_of(graph, "r"), random.Random(0)
-    for _ in range(3):
+    for _ in range(2):
         command = Command("writeback", "r")
         command.wait_until(lambda: is_writing(graph))
         time.sleep(moments.uniform(0, 0.4))

@@ -79,7 +79,7 @@ def test_an_empty_query(kg):
 
 
 def test_ctrl_c_during_a_query_ends_it_quietly(kg, graph):
-    slow = "UNWIND range(1, 30000) AS a UNWIND range(1, 3000) AS b RETURN sum(a % b) AS slow"
+    slow = "UNWIND range(1, 3000000) AS a UNWIND range(1, 3000) AS b RETURN sum(a % b) AS slow"
     # A test run in the background hands down a SIGINT that is ignored.
     script = "import signal, cli.main; signal.signal(signal.SIGINT, signal.default_int_handler); cli.main.main()"
     command = [sys.executable, "-c", script, "query", slow]

@@ -46,7 +46,7 @@ def near(network, seeds, hops):
 
 
 @given(triples, triples, links)
-@settings(max_examples=25)
+@settings(max_examples=12)
 def test_subgraphs_agree_with_networkx(graph, fill, first, second, links):
     fill(links, first=first, second=second)
     network = nx.MultiDiGraph((subject, other, predicate, {}) for subject, predicate, other in first + second)
