@@ -1,5 +1,6 @@
 """A connection to the home's local server or to the user's own."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from graphdb.server.local import USERNAME, LocalServer
 
 Row = dict[str, Any]
 _SECONDS_OF_RETRIES = 30
+logging.getLogger("neo4j").addHandler(logging.NullHandler())  # what goes wrong there is raised too
 
 
 class Graph:

@@ -49,6 +49,8 @@ class Path(_Own):
     """From a code of the patient's to the predicted one."""
 
     predicate: str
+    inverse: bool
+    """The triple points the other way, from the predicted code."""
     triple: tuple[str, str, str] | None
     """By concepts' ids. None for an edge that is not from the literature."""
     weights: dict[str, Any]
@@ -187,7 +189,8 @@ class _Paths:
             ids, lacking = self._triples.ids(edge["triple"]), without(model, self._triples.of_edges == edge["triple"])
             before, after = (float(next(one.scores([np.arange(1)]))[-1, label]) for one in (model, lacking))
             weights = {name: edge[name] for name in ("weight", "relation_weight", "node_weight")}
-            yield Path(*self._named(edge["code"]), ids[1], ids, weights | {"fall": before - after})
+            inverse = ids[0] == model.knowledge.graph.concepts[edge["concept"]]
+            yield Path(*self._named(edge["code"]), ids[1], inverse, ids, weights | {"fall": before - after})
 
     def _denoised(self, label: int) -> Iterator[Path]:
         model, edges = self._model, self._edges
@@ -203,7 +206,7 @@ class _Paths:
                 None if edge["is_ours"] else self._triple_between(edge["subject"], edge["predicate"], edge["object"])
             )
             weights = {"score": edge["score"], "status": edge["status"]}
-            yield Path(*self._named(edge["code"]), edge["predicate"], triple, weights)
+            yield Path(*self._named(edge["code"]), edge["predicate"], bool(edge["subject"] == label), triple, weights)
 
     def _triple_between(self, one: int, predicate: str, other: int) -> tuple[str, str, str]:
         knowledge, (subjects, predicates, objects) = self._model.knowledge, self._triples.table.T

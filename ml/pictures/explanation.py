@@ -45,5 +45,6 @@ def draw(explanation: Explanation, file: Path) -> None:
                 axes.plot([_LEFT, _RIGHT], [start, y], color=GREEN, linewidth=1.5)
                 place = _LEFT + along * (_RIGHT - _LEFT), start + along * (y - start)
                 frame, link = {"fc": "white", "ec": "none", "pad": 1}, next(iter(links(path)), None)
-                axes.text(*place, path.predicate, color=GREEN, ha="center", va="center", size=8, bbox=frame, url=link)
+                arrow = f"← {path.predicate}" if path.inverse else f"{path.predicate} →"
+                axes.text(*place, arrow, color=GREEN, ha="center", va="center", size=8, bbox=frame, url=link)
         picture.savefig(draft, dpi=130)

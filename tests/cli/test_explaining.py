@@ -25,6 +25,8 @@ def test_an_explanation_has_the_runs_own_scores_and_only_real_edges(kg, tmp_path
     assert [one["score"] for one in found] == pytest.approx([row["score"] for row in written], abs=1e-3)
     triples = set(pd.read_csv(tmp_path / "generated_graph.csv").iloc[:, :3].itertuples(index=False, name=None))
     assert set() < {tuple(path["triple"]) for one in found for path in one["paths"]} <= triples
+    concepts = pd.read_csv(tmp_path / "generated_map.csv", index_col="code")["cui"]
+    assert all(path["triple"][2 * path["inverse"]] == concepts[path["code"]] for one in found for path in one["paths"])
     printed = kg(*asked, "--out", tmp_path / "why.svg")
     assert printed.count("No edge") == sum(not one["paths"] for one in found) > 0
     assert "relation attention" in printed
