@@ -64,6 +64,13 @@ def seconds_a_visit(graph: Graph, sample: list[str]) -> float:
     return (time.perf_counter() - start) / len(sample)
 
 
+def seconds_for_all(graph: Graph) -> float:
+    start, store = time.perf_counter(), GraphStore(graph)
+    concepts = sorted({concept for mapped in store.cohort().codes["concepts"] for concept in mapped})
+    assert list(store.edges(concepts, Reach(2, FAN_OUT)))
+    return time.perf_counter() - start
+
+
 def main() -> None:
     data, sample_size = Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 1_000
     with scratch_home() as home:
@@ -73,18 +80,12 @@ def main() -> None:
             loading.load(graph, ConceptMap(data / "knowledge/concept_map.csv.gz"))
         LocalServer(home).stop()
         with connect(home) as graph:
-            start = time.perf_counter()
-            store = GraphStore(graph)
-            concepts = sorted({concept for mapped in store.cohort().codes["concepts"] for concept in mapped})
-            cohort = time.perf_counter() - start
-            edges = sum(1 for _ in store.edges(concepts, Reach(2, FAN_OUT)))
-            ours = time.perf_counter() - start
+            ours, again = seconds_for_all(graph), seconds_for_all(graph)
             visits = [record[0] for record in graph.stream(TRAINED_ON, {})]
             each = seconds_a_visit(graph, random.Random(0).sample(visits, sample_size))
     print("| Read | Seconds |\n|---|--:|")
-    print(f"| The cohort, cold | {cohort:.2f} |")
-    print(f"| {edges:,} edges around {len(concepts):,} concepts, fan-out {FAN_OUT}, cold | {ours - cohort:.2f} |")
-    print(f"| **Both** | {ours:.2f} |")
+    print(f"| The cohort and its edges, from a server just started | {ours:.2f} |")
+    print(f"| The same again, with nothing kept on our side | {again:.2f} |")
     print(f"| A query a visit, warm: {each * 1000:.1f} ms for each of {len(visits):,} | {each * len(visits):.0f} |")
     print(f"| **Ratio** | {each * len(visits) / ours:.0f} |")
 

@@ -1,5 +1,6 @@
 """The entry point."""
 
+import gc
 import io
 import sys
 import warnings
@@ -68,6 +69,8 @@ def choose_home(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")  # PyG's import, not the user's doing
+    # Imports make millions of objects that never become garbage. Searching them often would slow every command.
+    gc.set_threshold(200_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from scipy import sparse, stats
+from scipy import sparse, special
 
 from ml.arrays import Indices
 from ml.errors import RunError
@@ -196,4 +196,5 @@ class Study:
 
 
 def _margin(values: np.ndarray) -> float:
-    return float(stats.sem(values) * stats.t.isf(0.025, len(values) - 1)) if len(values) > 1 else 0
+    freedom = len(values) - 1
+    return float(np.sqrt(values.var() / freedom) * special.stdtrit(freedom, 0.975)) if freedom else 0
