@@ -1,6 +1,6 @@
 """DiffKG's speed and accuracy on the input that its authors' code was measured on, and its memory on a large graph.
 
-uv run python -m benchmarks.diffkg DATA [speed|memory]
+uv run python -m benchmarks.diffkg DATA [speed|memory|ablations]
 
 DATA holds the public data sets that docs/results.md lists.
 """
@@ -25,6 +25,12 @@ from ml.trainer import best_of, fit
 
 AUTHORS_BEST = 0.326
 ENTITIES, ITEMS = 200_000, 2_000
+ABLATIONS = [
+    {},
+    *({"collaborative": name, "epochs": 50, "patience": 4} for name in ("mf", "lightgcn", "sgl")),
+    *({"schedule": name} for name in ("cosine", "exponential")),
+    *({"reverse_steps": 2}, {"denoise": False}, {"ckgc_weight": 0}, {"contrast_weight": 0}),
+]
 
 
 def published_split(data: Path) -> tuple[TopN, Inputs]:
@@ -56,6 +62,17 @@ def speed(data: Path) -> None:
         print("| {} | {:.2f} | {:.1f} | {:.3f} |".format(preset, *figures), f"{recall:.3f} |", flush=True)
 
 
+def ablations(data: Path) -> None:
+    task, store = published_split(data)
+    print("| `--set` | recall@20 | ndcg@20 |\n|---|--:|--:|")
+    for changes in ABLATIONS:
+        fit(model := Experiment("diffkg", "topn", changes=changes).build(task, store))
+        name = " ".join(f"{key}={str(value).lower()}" for key, value in changes.items()) or "nothing"
+        print(
+            "| {} | {recall@20:.3f} | {ndcg@20:.3f} |".format(name, **outcomes(model, Fold.TEST).values()), flush=True
+        )
+
+
 def epoch_on_a_large_graph(most_concepts: int) -> str:
     """Generated: every entity has an edge to an item."""
     random, names = np.random.default_rng(0), np.array([f"c{number}" for number in range(ENTITIES)], object)
@@ -76,7 +93,6 @@ def memory() -> None:
 
 
 if __name__ == "__main__":
-    if "memory" not in sys.argv[2:]:
-        speed(Path(sys.argv[1]))
-    if "speed" not in sys.argv[2:]:
-        memory()
+    parts = {"speed": speed, "ablations": ablations, "memory": lambda _: memory()}
+    for name in sys.argv[2:] or parts:
+        parts[name](Path(sys.argv[1]))

@@ -46,18 +46,14 @@ def add_sentences(stage: Stage, sentences: Path, predications: str) -> None:
     wanted = np.append(stage.table("SELECT DISTINCT sentence_id FROM quoted ORDER BY 1")[0].to_numpy(), 2**62)
     for batch in stage.batches("sentences", sentences, _SENTENCES):
         text = pc.utf8_trim_whitespace(batch["sentence_id"].cast(pa.string()))
-        ids = (
-            pc.if_else(pc.match_substring_regex(text, r"^\d{1,15}$"), text, None)
-            .cast(pa.int64())
-            .fill_null(-1)
-            .to_numpy()
-        )
+        digits = pc.struct_field(pc.extract_regex(text, r"^(?P<id>\d{1,15})(?:\.0+)?$"), "id")
+        ids = digits.cast(pa.int64()).fill_null(-1).to_numpy()
         stage.account("sentences", sentences, len(batch))
         stage.db.register("batch", batch.filter(wanted[np.searchsorted(wanted, ids)] == ids))
         ninth = "ninth" if "ninth" in batch.column_names else "sentence"
         stage.db.execute(rf"""
             INSERT INTO sentences
-            SELECT sentence_id, cell(if(regexp_full_match(sentence, '\d+'), {ninth}, sentence)) FROM batch
+            SELECT whole_number(trim(sentence_id::TEXT)), cell(if(regexp_full_match(sentence, '\d+'), {ninth}, sentence)) FROM batch
         """)
     stage.db.execute("""
         CREATE OR REPLACE TABLE numbered_edges AS

@@ -71,7 +71,7 @@ def test_omop(read, file, tmp_path):
 
 
 def test_later_papers_and_those_with_no_year_are_left_out_and_a_sentence_is_quoted(graph, file):
-    sentences = file("sentence.csv", 'SENTENCE_ID,SENTENCE\n1,Old.\n2,"A, we find,\ncauses B."\n')
+    sentences = file("sentence.csv", 'SENTENCE_ID,SENTENCE\n1,Old.\n2.0,"A, we find,\ncauses B."\n')
     papers = file("papers.csv", PREDICATIONS)
     load(graph, SemMed(papers, citations=file("citations.csv", CITATIONS), until=2005, sentences=sentences))
     assert run(graph, "MATCH (:Concept)-[e]->(:Concept) RETURN e.evidence AS papers, e.sentence AS sentence") == [
