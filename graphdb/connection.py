@@ -106,6 +106,8 @@ def connect(home: Home, progress: Progress = silent) -> Iterator[Graph]:
         database = os.environ.get("NEO4J_DATABASE") or None
         if_refused = "Set NEO4J_USERNAME and NEO4J_PASSWORD to an account on that server."
         if_unreachable = "Check that it is running and that NEO4J_URI is right, or unset NEO4J_URI for a local server."
+        if "+s:" in uri:
+            if_unreachable += " If its certificate is your own organisation's, set SSL_CERT_FILE to that authority's."
     else:
         server = LocalServer(home)
         uri, username, password, database = server.start(progress).uri, USERNAME, server.password, "neo4j"
