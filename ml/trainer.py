@@ -57,12 +57,13 @@ def fit(model: Model, progress: Progress = silent, saved: Path | None = None, te
     state.take_up(team.from_leader(saved.read_bytes() if saved and saved.exists() else None))
     epochs = state.epochs
     while len(epochs) < min(settings.epochs, (best_of(epochs).number if epochs else 0) + settings.patience):
-        number, start, losses = len(epochs) + 1, time.perf_counter(), []
+        number, start = len(epochs) + 1, time.perf_counter()
         activity = f"Epoch {number}" + (f", best {watched} {best_of(epochs).validation:.4f}" if epochs else "")
-        for loss in model.train().losses():
-            losses.append(stepper.step(loss))
-            progress(activity, len(losses), steps)
-        steps, mean_loss = len(losses), team.from_leader(torch.stack(losses).mean().item())
+        total = torch.zeros(())  # a list of the losses would pin the heap around each step's large, freed tensors
+        for done, loss in enumerate(model.train().losses(), 1):
+            total = total + stepper.step(loss)
+            progress(activity, done, steps)
+        steps, mean_loss = done, team.from_leader(total.item() / done)
         if not math.isfinite(mean_loss):
             raise RunError(f"Training diverged in epoch {number}, so no run was saved. Try another --seed.")
         with stepper.average.in_place():
