@@ -108,13 +108,13 @@ def open_browser(home: Home) -> None:
     )
 
 
-def _server(home: Home) -> "LocalServer":
+def _server(home: Home) -> LocalServer:
     from graphdb.server.local import LocalServer
 
     return LocalServer(home)
 
 
-def _server_in_use(home: Home) -> "LocalServer":
+def _server_in_use(home: Home) -> LocalServer:
     if home.own_server_uri:
         raise GraphError(
             "NEO4J_URI points at your own server, which has its own Browser and password. "

@@ -1,7 +1,8 @@
 """The options that set a study's cohort and labels, written once for every command that takes them."""
 
 import inspect
-from collections.abc import Callable
+from annotationlib import Format
+from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -32,7 +33,7 @@ def design_of(
         Literal["unknown", "minor", "moderate", "major"], typer.Option(help="The least that counts as an interaction.")
     ] = "moderate",
     training_patients: Annotated[int | None, typer.Option(min=1, help="Train on only so many patients.")] = None,
-) -> "Design":
+) -> Design:
     given = dict(locals())
     from ml.design import Design
 
@@ -43,7 +44,11 @@ def design_of(
     return Design(**given)
 
 
-OPTIONS = inspect.signature(design_of).parameters
+def _parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(function, annotation_format=Format.FORWARDREF).parameters  # Design is not imported yet
+
+
+OPTIONS = _parameters(design_of)
 
 
 def with_design(command: Callable[..., None]) -> Callable[..., None]:
@@ -54,7 +59,7 @@ def with_design(command: Callable[..., None]) -> Callable[..., None]:
         design = design_of(**{name: given.pop(name) for name in OPTIONS})
         command(design=design, **given)
 
-    own = inspect.signature(command).parameters.values()
+    own = _parameters(command).values()
     parameters = [*(one for one in own if one.name != "design"), *OPTIONS.values()]
     expanded.__signature__ = inspect.Signature([one.replace(kind=one.KEYWORD_ONLY) for one in parameters])  # type: ignore[attr-defined]
     expanded.__annotations__ = {one.name: one.annotation for one in parameters}

@@ -99,7 +99,7 @@ def recommend(
         print_table([dict(zip(names, row, strict=True)) for row in zip_longest(*columns)], "Side by side; * is chosen")
 
 
-def _print_reasons(found: "Explanation", title: str) -> None:
+def _print_reasons(found: Explanation, title: str) -> None:
     from ml.wording import heading, reasons
 
     say("", title)

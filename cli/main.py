@@ -68,7 +68,7 @@ def choose_home(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")  # PyG's import, not the user's doing
+    warnings.filterwarnings("ignore", "`torch.jit.script` is not supported")  # PyG's import, not the user's doing
     # Imports make millions of objects that never become garbage. Searching them often would slow every command.
     gc.set_threshold(200_000)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -67,7 +67,7 @@ def print_csv(rows: Iterable[Mapping[str, Any]]) -> None:
         writer.writerow(map(_csv_cell, row.values()))
 
 
-def write_csv(table: "DataFrame", file: Path) -> None:
+def write_csv(table: DataFrame, file: Path) -> None:
     """No cell is left for a spreadsheet to run."""
     texts = table.select_dtypes(["object", "string"])
     safe = {name: texts[name].str.replace(_FORMULA, r"'\1", regex=True) for name in texts}

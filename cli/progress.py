@@ -17,7 +17,7 @@ _SECONDS_BETWEEN_LINES = 5
 
 
 @contextmanager
-def working(home: Home) -> Iterator[tuple["Graph", Progress]]:
+def working(home: Home) -> Iterator[tuple[Graph, Progress]]:
     """The graph, and the progress display that work on it reports to."""
     from graphdb.connection import connect
 

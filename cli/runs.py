@@ -38,7 +38,7 @@ _MODELS = (
 @with_design
 def train(
     context: typer.Context,
-    design: "Design",
+    design: Design,
     model: Annotated[str, typer.Argument(help=_MODELS)],
     task: TaskName = None,
     preset: Annotated[str, typer.Option(help="default, or paper for the published settings.")] = "default",

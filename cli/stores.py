@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @contextmanager
 def opened(
     home: Home, cohort: str | None, sources: list[str] | None = None, snapshot: Path | None = None
-) -> Iterator[tuple["Store", Progress]]:
+) -> Iterator[tuple[Store, Progress]]:
     if snapshot is None:
         from ml.bridge import GraphStore
 

@@ -111,7 +111,8 @@ class Study:
         found, removals = [], list(self._removals(intact, edges))
         for done, (removed, is_removed) in enumerate(removals):
             progress("Removing knowledge", done, len(removals))
-            patients = self.patients[readers(self._models[0], is_removed)[self.patients]]
+            is_reached = readers(self._models[0], is_removed)[self.patients]
+            patients = self.patients[is_reached]
             rows = np.isin(self._task.owners(self._cases), patients)
             altered = [_Measured(*map(np.copy, one)) for one in intact]
             for model, one in zip(self._models, altered, strict=True) if len(patients) else ():
@@ -140,7 +141,7 @@ class Study:
         mass = sum(self._attention(model, one) for model, one in zip(self._models, intact, strict=True))
         for triple in np.unique(np.argsort(-np.asarray(mass), axis=0, kind="stable")[:edges]):
             if np.asarray(mass)[triple].any():
-                yield triples.ids(triple), triples.of_edges == triple
+                yield triples.ids(int(triple)), triples.of_edges == triple
 
     @torch.no_grad()
     def _attention(self, model: GraphModel, intact: _Measured) -> np.ndarray:
@@ -167,7 +168,7 @@ class Study:
             losses = -scores.double().where(truth, 1 - scores.double()).clamp(min=1e-12).log().masked_fill(barred, 0)
             ranked = top_of(model.task, cases, scores.masked_fill(barred, -torch.inf), 10).codes
             ndcg = ranking_ratios(ranked, self._truth[cases])["ndcg@10"].numerator
-            own = losses[:, self._targets], scores.masked_fill(barred, 0)[:, self._targets]
+            own = [part.numpy()[:, self._targets] for part in (losses, scores.masked_fill(barred, 0))]
             parts.append((np.column_stack([losses.sum(dim=1), own[0]]), np.column_stack([ndcg, own[1]])))
         return _Measured(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -175,7 +176,8 @@ class Study:
         self, column: int, removed: tuple[str, ...], patients: int, intact: list[_Measured], altered: list[_Measured]
     ) -> Effect:
         pairs = list(zip(intact, altered, strict=True))
-        rises = np.stack([after.losses[:, column] - before.losses[:, column] for before, after in pairs])
+        changes = [after.losses - before.losses for before, after in pairs]
+        rises = np.stack(changes)[:, :, column]
         rises[np.abs(rises) < _ROUNDING] = 0  # batches of other patients round differently
         by_run, rise = rises.mean(axis=1), float(rises.mean())
         _, owners = np.unique(self._task.owners(self._cases), return_inverse=True)

@@ -27,7 +27,7 @@ class Ratio(NamedTuple):
     def value(self) -> float | None:
         return float(self.numerator.sum() / total) if (total := self.denominator.sum()) else None
 
-    def only(self, counted: np.ndarray) -> "Ratio":
+    def only(self, counted: np.ndarray) -> Ratio:
         return Ratio(self.numerator * counted, self.denominator * counted)
 
 
@@ -133,4 +133,5 @@ def frequency_groups(counts: Indices) -> Indices:
 
 def hits_of(ranked: Indices, truth: sparse.csr_array) -> NDArray[np.bool_]:
     cases = np.repeat(np.arange(len(ranked)), ranked.shape[1])
-    return np.where(ranked == NO_CODE, False, truth[cases, ranked.ravel()].reshape(ranked.shape) > 0)
+    is_true: NDArray[np.bool_] = truth[cases, ranked.ravel()].reshape(ranked.shape) > 0
+    return is_true & (ranked != NO_CODE)

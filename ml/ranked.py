@@ -22,7 +22,7 @@ def ranked_table(
     task, parts, margins = model.task, [], []
     for cases, scores in scored(model, patients, Fold.TEST):
         if only is not None:
-            cases, scores = cases[only[cases]], scores[np.flatnonzero(only[cases])]
+            cases, scores = cases[only[cases]], scores[np.flatnonzero(only[cases]).tolist()]
         depth = top
         if caution:
             margins.append(candidates(scores.numpy(force=True), model.threshold))

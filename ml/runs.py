@@ -88,7 +88,7 @@ class Runs:
         return runs[name]
 
     @contextmanager
-    def reserve(self, name: str, *, exact: bool = False, resume: bool = False) -> Iterator["Reservation"]:
+    def reserve(self, name: str, *, exact: bool = False, resume: bool = False) -> Iterator[Reservation]:
         """Hold a name while its run is trained. Unless it must be `exact`, a name that is taken gets a number.
 
         With `resume`, the name of an unfinished run is wanted, and otherwise it counts as taken.
@@ -115,7 +115,7 @@ class Runs:
                         return
         raise RunError(objection)
 
-    def _unfinished(self) -> list["Reservation"]:
+    def _unfinished(self) -> list[Reservation]:
         """Those with a checkpoint, the latest first."""
         files = sorted(self.folder.glob(f"{_UNFINISHED}/*/{_CHECKPOINT}"), key=lambda file: -file.stat().st_mtime)
         return [Reservation(file.parent) for file in files if not (self.folder / file.parent.name).exists()]

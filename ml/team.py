@@ -4,13 +4,10 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
 
 import torch
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -18,7 +15,7 @@ class Team:
     rank: int = 0
     size: int = 1
 
-    def from_leader(self, value: T) -> T:
+    def from_leader[T](self, value: T) -> T:
         values = [value]
         if self.size > 1:
             distributed.broadcast_object_list(values)

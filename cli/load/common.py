@@ -35,7 +35,7 @@ def unload(context: typer.Context, name: str, as_json: AsJson = False) -> None:
         say(f"Unloaded {name}.", *notes)
 
 
-def load_source(home: Home, source: "Source", name: str | None = None, as_json: bool = False) -> None:
+def load_source(home: Home, source: Source, name: str | None = None, as_json: bool = False) -> None:
     from graphdb import loading
 
     with working(home) as (graph, progress):

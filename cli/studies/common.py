@@ -29,7 +29,7 @@ Jobs = Annotated[int | None, typer.Option(min=1, help="Runs at once. Default: on
 Form = Annotated[Format, typer.Option("--format", help="How to print the tables.")]
 
 
-def entries(models: list[str], preset: str) -> dict[str, "Entry"]:
+def entries(models: list[str], preset: str) -> dict[str, Entry]:
     """By label, from MODEL or MODEL:ITEM,ITEM..., where an item is a preset or NAME=VALUE."""
     from ml.studies.lineup import BASELINES, Entry
 
@@ -50,7 +50,7 @@ def entries(models: list[str], preset: str) -> dict[str, "Entry"]:
 @contextmanager
 def laboratory(
     home: Home, cohort: str | None, sources: list[str] | None, jobs: int | None, snapshot: Path | None
-) -> Iterator["Lab"]:
+) -> Iterator[Lab]:
     from ml.studies.lab import Lab
 
     with opened(home, cohort, sources, snapshot) as (store, progress):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @with_design
 def compare(
     context: typer.Context,
-    design: "Design",
+    design: Design,
     models: Models = None,
     scores: Annotated[
         list[Path] | None,
@@ -57,7 +57,7 @@ def compare(
         print_document(_blocks(result), form)
 
 
-def _blocks(result: "Comparison") -> list[Block]:
+def _blocks(result: Comparison) -> list[Block]:
     scores = [
         {"model": row.label} | {name: estimate.text() for name, estimate in row.test.items()} for row in result.rows
     ]

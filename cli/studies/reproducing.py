@@ -42,7 +42,7 @@ def reproduce(
         print_document([opening, *result.notes, *map(_printed, result.tables)], form)
 
 
-def _printed(table: "protocol.Table") -> Table:
+def _printed(table: protocol.Table) -> Table:
     def number(value: float | None) -> str:
         return "" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.{table.decimals}f}"
 

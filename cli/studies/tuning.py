@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @with_design
 def tune(
     context: typer.Context,
-    design: "Design",
+    design: Design,
     models: Models,
     task: options.TaskName = None,
     preset: Preset = "default",
@@ -64,7 +64,7 @@ def tune(
     say("", *(one["command"] for one in found.values()))
 
 
-def _train_command(experiment: "Experiment", data: list[tuple[str, Any]], in_demo: bool) -> str:
+def _train_command(experiment: Experiment, data: list[tuple[str, Any]], in_demo: bool) -> str:
     given = [
         ("task", experiment.task_name),
         *([("preset", experiment.preset)] if experiment.preset != "default" else []),

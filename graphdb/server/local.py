@@ -72,7 +72,7 @@ class LocalServer:
             endpoint = Endpoint(**json.loads(self._endpoint_file.read_text(encoding="utf-8")))
             # After a reboot the recorded process id may belong to anything.
             return endpoint if self._home_argument in psutil.Process(endpoint.pid).cmdline() else None
-        except (FileNotFoundError, json.JSONDecodeError, psutil.Error):
+        except FileNotFoundError, json.JSONDecodeError, psutil.Error:
             return None
 
     def start(self, progress: Progress = silent) -> Endpoint:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from io import BufferedIOBase
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,6 @@ PIECE_BYTES = 2**17
 PIECES_A_BLOCK = 128
 _LONGEST_ROW = 2**22
 _TOO_MANY, _TOO_FEW = "more cells than the header", "fewer cells than the header"
-_Item = TypeVar("_Item")
 
 
 class BrokenRow(NamedTuple):
@@ -170,7 +169,7 @@ def _numbers(starts_a_row: np.ndarray, first_line: int) -> np.ndarray:
     return np.flatnonzero(np.append(starts_a_row, True)) + first_line
 
 
-def _ahead(items: Iterator[_Item]) -> Iterator[_Item]:
+def _ahead[Item](items: Iterator[Item]) -> Iterator[Item]:
     """Make the next item on another thread while the caller works on this one."""
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, items, None)

@@ -49,7 +49,7 @@ class DrugMap(Source):
         """SafeDrug keeps NDC to RxCUI as a Python literal. Reading it runs no code."""
         try:
             pairs = ast.literal_eval(whole_text(self.path).strip())
-        except (SyntaxError, ValueError, TypeError, RecursionError):
+        except SyntaxError, ValueError, TypeError, RecursionError:
             pairs = None
         if not isinstance(pairs, dict):
             raise GraphError(f"{self.path} is cut short, or is not a dictionary from NDC to RxCUI. Fetch it again.")

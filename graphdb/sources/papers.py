@@ -53,7 +53,8 @@ def add_sentences(stage: Stage, sentences: Path, predications: str) -> None:
         ninth = "ninth" if "ninth" in batch.column_names else "sentence"
         stage.db.execute(rf"""
             INSERT INTO sentences
-            SELECT whole_number(trim(sentence_id::TEXT)), cell(if(regexp_full_match(sentence, '\d+'), {ninth}, sentence)) FROM batch
+            SELECT whole_number(trim(sentence_id::TEXT)),
+                cell(if(regexp_full_match(sentence, '\d+'), {ninth}, sentence)) FROM batch
         """)
     stage.db.execute("""
         CREATE OR REPLACE TABLE numbered_edges AS

@@ -41,7 +41,7 @@ class StandIn:
     def __setstate__(self, state: Any) -> None:
         self.state = state
 
-    def __call__(self, *arguments: Any) -> "StandIn":
+    def __call__(self, *arguments: Any) -> StandIn:
         made: StandIn = StandIn()
         return made
 
@@ -79,7 +79,7 @@ def plain(value: Any) -> Any:
                 return _array(data, dtype, shape, order)
             case "scalar", (dtype, data), _:
                 return _array(data, dtype, (), "C")
-    except (TypeError, ValueError, LookupError, AttributeError):
+    except TypeError, ValueError, LookupError, AttributeError:
         pass
     return value
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
@@ -13,8 +13,6 @@ from ml.arrays import Indices, chunks
 from ml.knowledge import Knowledge, Reach
 from ml.ranges import Count, Positive, Weight
 from ml.tasks import Task, VisitTask
-
-T = TypeVar("T")
 
 
 class Shares(NamedTuple):
@@ -32,7 +30,7 @@ def averaged(batch: Indices, mean_loss: Callable[[Indices], Tensor]) -> Shares:
     return Shares(len(batch), lambda part: len(part) / len(batch) * mean_loss(batch[part]))
 
 
-def added(default: T, *, formerly: T) -> T:
+def added[T](default: T, *, formerly: T) -> T:
     """A setting that is younger than some stored runs, with the value that gives those runs their behaviour."""
     return field(default=default, metadata={"formerly": formerly})
 

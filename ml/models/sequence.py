@@ -124,7 +124,8 @@ class SequenceModel(Model):
         # Step by step, longest history first: the patients who go on are always the first rows.
         order = np.lexsort([-np.repeat(lengths, lengths), step])
         encode = self.encoder(self.inputs[visits[order]])
-        gaps = np.abs(np.diff(self.task.cohort.times[visits], prepend=0.0)) * (step > 0)
+        times = self.task.cohort.times[visits]
+        gaps = abs(np.diff(times, prepend=0.0)) * (step > 0)
         scaled_gaps = on_device(gaps[order, None], self.codes) / self.mean_gap
         vectors: list[Tensor] = []
         states: list[Tensor] = []

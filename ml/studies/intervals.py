@@ -49,7 +49,7 @@ class Figure:
     most: float | None = None
     """The highest that a score can be. None for a difference."""
 
-    def __sub__(self, other: Self) -> "Figure":
+    def __sub__(self, other: Self) -> Figure:
         """Paired by patient and by seed."""
         return Figure(self.by_seed - other.by_seed, self.by_draw - other.by_draw, min(self.patients, other.patients))
 
@@ -117,4 +117,6 @@ def _figure(sums: np.ndarray, by_draw: np.ndarray) -> Figure:
 
 def _ratios(totals: np.ndarray) -> np.ndarray:
     """Numerators over denominators, which are the second axis. NaN where there is nothing to divide by."""
-    return np.asarray(totals[:, 0] / np.where(totals[:, 1] > 0, totals[:, 1], np.nan))
+    numerators, denominators = totals.swapaxes(0, 1)
+    divisors = np.where(denominators > 0, denominators, np.nan)
+    return np.asarray(numerators / divisors)

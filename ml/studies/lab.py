@@ -64,7 +64,7 @@ class Lab:
         self._tasks: dict[str, Task] = {}
         self._inputs: dict[str, Inputs] = {}
 
-    def narrowed_to(self, cohort: Cohort) -> "Lab":
+    def narrowed_to(self, cohort: Cohort) -> Lab:
         return Lab(_Held(cohort, self._store), self._folder, self._jobs, self._progress)
 
     def task(self, experiment: Experiment) -> Task:

@@ -50,7 +50,7 @@ class Result:
         try:
             with path.open("rb") as file, np.load(file) as arrays:
                 return cls(**{name: array if name == "sums" else array.tolist() for name, array in arrays.items()})
-        except (FileNotFoundError, EOFError, ValueError, BadZipFile):
+        except FileNotFoundError, EOFError, ValueError, BadZipFile:
             return None
 
 

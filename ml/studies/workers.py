@@ -3,14 +3,13 @@
 import signal
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from ml.errors import RunError
 
-T = TypeVar("T")
 _MOST_BY_DEFAULT = 4
 """Each holds a copy of the cohort and a model in training."""
 
@@ -19,7 +18,7 @@ def usual_jobs() -> int:
     return min(int(joblib.cpu_count(only_physical_cores=True)), _MOST_BY_DEFAULT)
 
 
-def in_parallel(function: Callable[..., T], calls: Iterable[tuple[Any, ...]], jobs: int) -> Iterator[T]:
+def in_parallel[T](function: Callable[..., T], calls: Iterable[tuple[Any, ...]], jobs: int) -> Iterator[T]:
     """The results as they come. The workers share out the cores, and end when the caller is interrupted."""
     parallel = joblib.Parallel(
         jobs,

@@ -62,7 +62,7 @@ class TopN(Task):
 
     @property
     def patient_folds(self) -> Indices:
-        return np.where(np.diff(self.truth(Fold.TEST).indptr), Fold.TEST, Fold.TRAIN)
+        return np.asarray(np.where(np.diff(self.truth(Fold.TEST).indptr), Fold.TEST, Fold.TRAIN))
 
     def cases(self, patients: Indices) -> Indices:
         return patients

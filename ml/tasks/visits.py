@@ -106,7 +106,7 @@ class VisitTask(Task):
 
     @cached_property
     def has_labels(self) -> np.ndarray:
-        return np.add.reduceat(np.diff(self.labels.indptr), self.cohort.first_visits) > 0
+        return np.asarray(np.add.reduceat(np.diff(self.labels.indptr), self.cohort.first_visits) > 0)
 
     @property
     def training_baskets(self) -> sparse.csr_array:

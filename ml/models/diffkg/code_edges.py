@@ -41,4 +41,5 @@ def _strongest(codes: Indices, strengths: sparse.csr_array, most: int) -> Indice
     lengths = np.diff(strengths.indptr)
     rows = owners(lengths)
     best = np.lexsort([strengths.indices, -strengths.data, rows])[spans(strengths.indptr[:-1], lengths.clip(max=most))]
-    return np.stack([codes[rows[best]], strengths.indices[best]])
+    ones, others = codes[rows][best], strengths.indices[best]
+    return np.stack([ones, others])

@@ -34,7 +34,7 @@ class PairTables(nn.Module):
         for name, shape in (shapes | {"lifts": (eras, places)}).items():
             self.register_buffer(name, torch.zeros(shape))
 
-    def fit(self, gram: Tensor) -> "PairTables":
+    def fit(self, gram: Tensor) -> PairTables:
         """From `gram_of` some patients."""
         places = len(self.counts)
         self.linear = leave_own_out(gram, _RIDGE)[:, :places].contiguous()

@@ -28,10 +28,10 @@ class Profiles(NamedTuple):
         shares = (of_patients @ eras.shares(cohort.times)).clip(max=1).astype(np.float32)
         return cls(codes, cohort.visit_counts, shares)
 
-    def only(self, patients: Indices) -> "Profiles":
+    def only(self, patients: Indices) -> Profiles:
         return Profiles(*(part[patients] for part in self))
 
-    def with_some_hidden(self, items: int) -> tuple["Profiles", Indices]:
+    def with_some_hidden(self, items: int) -> tuple[Profiles, Indices]:
         """Hide one of each patient's items, or a fifth where that is more. Also gives patient and item x those."""
         codes = self.codes.copy()
         patients, is_item = owners(np.diff(codes.indptr)), codes.indices < items

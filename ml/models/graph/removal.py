@@ -2,7 +2,6 @@
 
 import copy
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,8 +10,6 @@ from ml.arrays import Indices, offsets, owners
 from ml.knowledge import Knowledge
 from ml.models.graph.incoming import Incoming
 from ml.models.graph.model import GraphModel
-
-M = TypeVar("M", bound=GraphModel)
 
 
 class Triples:
@@ -46,7 +43,7 @@ class Triples:
         )
 
 
-def without(model: M, is_removed: np.ndarray) -> M:
+def without[M: GraphModel](model: M, is_removed: np.ndarray) -> M:
     """A view of the model that lacks these edges. Attention is shared out again among the others."""
     graph, view = model.graph, copy.copy(model)
     degrees = np.bincount(owners(graph.degrees)[~is_removed], minlength=graph.size)
