@@ -37,7 +37,8 @@ class Eras(nn.Module):
         knots, firsts = self._distinct_knots
         places = np.interp(times, knots, np.arange(len(knots)))
         weights = np.maximum(1 - np.abs(places[:, None] - np.arange(len(knots))), 0)
-        is_known = np.abs(times - times.clip(knots[0], knots[-1])) <= np.ptp(knots)
+        first, last = float(knots[0]), float(knots[-1])
+        is_known = abs(times - times.clip(first, last)) <= last - first
         if self.training:
             is_known &= torch.rand(len(times)).numpy() >= _HIDDEN_SHARE
         return np.asarray(weights * is_known[:, None] @ np.eye(_KNOTS)[firsts])

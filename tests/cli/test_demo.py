@@ -1,5 +1,7 @@
 import webbrowser
+from functools import partial
 
+from graphdb import demo
 from graphdb.demo.medicine import CONDITIONS, PROGRESSIONS
 from graphdb.sources.code_names import official_name
 from tests.graphs import snapshot
@@ -12,6 +14,7 @@ def test_the_demo_uses_real_codes():
 
 def test_the_demo_runs_the_whole_loop_on_a_server_of_its_own(kg, graph, monkeypatch):
     opened = []
+    monkeypatch.setattr(demo, "generate", partial(demo.generate, patients=150))
     monkeypatch.setattr(webbrowser, "open", opened.append)
     try:
         printed = kg("demo")

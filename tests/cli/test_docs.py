@@ -5,6 +5,7 @@ import shlex
 
 import pandas as pd
 import pytest
+from safetensors.torch import load_file
 
 from graphdb.demo import generate
 from ml.models.backbones import BACKBONES
@@ -54,7 +55,7 @@ def test_the_python_examples(graph, tmp_path, monkeypatch):
     exec("\n".join(blocks("python.md", "python")), names)
     assert names["predictions"].groupby("patient").size().tolist() == [5] * 150
     assert len(names["patients"])
-    assert names["own"].config["settings"]["backbone"] == "gru"
+    assert "backbone.cell.weight_hh" in load_file(names["own"].folder / "weights.safetensors")
     batch = names["batch"]
     assert batch.y.shape == (32, len(names["graphs"].labels))
     assert batch.validate()

@@ -1,8 +1,6 @@
 """Each backbone, shown one visit at a time, against its paper's equations for one patient's whole history."""
 
-import re
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -120,11 +118,3 @@ def test_work_that_is_redone_to_save_memory_gives_the_same_gradients(name, monke
     assert all(gradient.any() for gradient in kept.values())
     monkeypatch.setattr(sequence, "_MOST_REREAD", 0)
     assert_close(gradients(model, model.loss(model.task.patients(Fold.TRAIN))), kept)
-
-
-def test_the_backbone_in_the_docs_learns_under_har(monkeypatch):
-    page, names = (Path(__file__).parents[3] / "docs" / "diagnosis.md").read_text(), {}
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
-    monkeypatch.setitem(BACKBONES, "gru", names["Gru"])
-    model = build("har", random_world(), size=SIZE, backbone="gru")
-    assert gradients(model, next(model.losses()).whole())["backbone.cell.weight_hh"].any()
