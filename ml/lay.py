@@ -39,5 +39,5 @@ def _model() -> Any:
     from sentence_transformers import SentenceTransformer
     from transformers.utils.logging import disable_progress_bar
 
-    disable_progress_bar()  # type: ignore[no-untyped-call]
+    disable_progress_bar()
     return SentenceTransformer(MODEL, device="cpu")

@@ -21,7 +21,7 @@ class Stepper:
         self.optimiser = LazyAdam(
             groups, settings.learning_rate, eps=settings.epsilon, fused=True, decoupled_weight_decay=True
         )
-        self.average = Average(model.parameters() if settings.averaging else ())
+        self.average = Average(model.scoring_parameters() if settings.averaging else ())
         self.parts = 1
         """Into how many a batch is cut. It doubles whenever memory runs out."""
         self._pool = Pool(model) if team.size > 1 else None

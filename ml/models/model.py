@@ -102,6 +102,10 @@ class Model(nn.Module, ABC):
         """What the run's report should say of it."""
         return []
 
+    def scoring_parameters(self) -> Iterator[nn.Parameter]:
+        """Those that `scores` reads. No others are worth averaging."""
+        return self.parameters()
+
     def start_from(self, starts: np.ndarray) -> None:
         """Of a model whose settings have `start`: take these as its readable codes' first embeddings."""
         raise NotImplementedError

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import torch
 from scipy import sparse
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from ml.arrays import Indices, chunks, row_means
@@ -61,6 +61,9 @@ class DenoisingModel(Model):
     @property
     def edges_used(self) -> int:
         return self.graph.literature_edges
+
+    def scoring_parameters(self) -> Iterator[nn.Parameter]:
+        return (weights for name, weights in self.named_parameters() if not name.startswith("diffusion."))
 
     def start_from(self, starts: np.ndarray) -> None:
         start_from(self.aggregation.entities, starts)

@@ -15,7 +15,7 @@ from ml.models.diffkg.pairs import PairTables, gram_of
 from ml.models.diffkg.profiles import Profiles
 from ml.models.diffkg.settings import DiffKgSettings
 from ml.models.eras import Eras
-from ml.models.model import shuffled_batches
+from ml.models.model import batch_size, shuffled_batches
 from ml.models.ridge import commonest
 from ml.models.sparse import on_device
 from ml.tasks import TopN
@@ -90,7 +90,8 @@ class Reranker(nn.Module):
         known = self.task.known
         sizes = np.diff(known.indptr)
         learners = np.flatnonzero((sizes >= 3) & (np.diff(known[:, : len(self.usual)].indptr) >= 2))
-        at_once = max(round(self.settings.batch / sizes[learners].mean()), 1)
+        pairs = batch_size(self.settings.batch, known.nnz, fewest_steps=64, least=2048)
+        at_once = max(round(pairs / sizes[learners].mean()), 1)
         parts = [learners[learners % _PARTS == part] for part in range(_PARTS)]
         batches = [part[batch] for part in parts for batch in shuffled_batches(len(part), at_once)]
         for place in torch.randperm(len(batches)).tolist():

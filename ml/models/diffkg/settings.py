@@ -67,12 +67,12 @@ class GraphSettings(ItemGraphSettings):
 class DiffKgSettings(GraphSettings):
     collaborative: Literal["reranker", "mf", "lightgcn", "sgl"] = added("reranker", formerly="lightgcn")
     """What learns from the patients. All but the reranker learn an embedding for each, by BPR."""
-    epochs: Count = 12
-    patience: Count = 2
-    batch: Count = 2048
+    epochs: Count = 20
+    patience: Count = 3
+    batch: Count = 4096
     """Pairs of a patient and one of their codes."""
     learning_rate: Positive = 0.008
-    decay: Weight = added(0.05, formerly=0.0)
+    decay: Weight = added(0.15, formerly=0.0)
     averaging: bool = added(True, formerly=False)
     code_edges: Annotated[int, Ge(0)] = added(8, formerly=0)
     weight_decay: Weight = 1e-6
