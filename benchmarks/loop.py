@@ -35,7 +35,7 @@ COMMANDS = {
     "scores": "har --out scores.parquet",
     "writeback": "har",
     "query why": "--param run=har --param patient=P0001",
-    "query why --json": "--param run=har --param patient=P0002",
+    "query why --json": "--param run=har --param patient=P0002",  # by now the server has planned it
     "explain": "har P0001",
     "recommend": "diffkg 'hypertension, I50.9'",
     "importance": "har --edges 3",
