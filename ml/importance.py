@@ -176,8 +176,8 @@ class Study:
         self, column: int, removed: tuple[str, ...], patients: int, intact: list[_Measured], altered: list[_Measured]
     ) -> Effect:
         pairs = list(zip(intact, altered, strict=True))
-        changes = [after.losses - before.losses for before, after in pairs]
-        rises = np.stack(changes)[:, :, column]
+        changes = [after.losses[:, column] - before.losses[:, column] for before, after in pairs]
+        rises = np.stack(changes)
         rises[np.abs(rises) < _ROUNDING] = 0  # batches of other patients round differently
         by_run, rise = rises.mean(axis=1), float(rises.mean())
         _, owners = np.unique(self._task.owners(self._cases), return_inverse=True)

@@ -10,6 +10,7 @@ from safetensors.torch import load_file
 from graphdb.demo import generate
 from ml.models.backbones import BACKBONES
 from tests.conftest import ROOT
+from tests.ml.worlds import build, gradients, random_world
 
 QUICK = {"train": ["--epochs", 2], "compare": ["--epochs", 1, "--jobs", 1], "importance": ["--edges", 3]}
 
@@ -56,6 +57,8 @@ def test_the_python_examples(graph, tmp_path, monkeypatch):
     assert names["predictions"].groupby("patient").size().tolist() == [5] * 150
     assert len(names["patients"])
     assert "backbone.cell.weight_hh" in load_file(names["own"].folder / "weights.safetensors")
+    model = build("har", random_world(), backbone="gru")
+    assert gradients(model, next(model.losses()).whole())["backbone.cell.weight_hh"].any()
     batch = names["batch"]
     assert batch.y.shape == (32, len(names["graphs"].labels))
     assert batch.validate()

@@ -41,5 +41,6 @@ def _strongest(codes: Indices, strengths: sparse.csr_array, most: int) -> Indice
     lengths = np.diff(strengths.indptr)
     rows = owners(lengths)
     best = np.lexsort([strengths.indices, -strengths.data, rows])[spans(strengths.indptr[:-1], lengths.clip(max=most))]
-    ones, others = codes[rows][best], strengths.indices[best]
+    best_rows = rows[best]
+    ones, others = codes[best_rows], strengths.indices[best]
     return np.stack([ones, others])
